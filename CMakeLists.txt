@@ -1,0 +1,42 @@
+cmake_minimum_required(VERSION 3.22)
+project(loopwright VERSION 0.1.0 LANGUAGES CXX)
+
+option(LOOPWRIGHT_WERROR "Treat compiler warnings as errors" OFF)
+option(LOOPWRIGHT_TESTS "Build the tests, examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+find_package(Threads REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_path(ISL_INCLUDE_DIR isl/set.h REQUIRED)
+find_library(ISL_LIBRARY isl REQUIRED)
+
+include(cmake/layers.cmake)
+
+# Lowest first. A layer sees the headers of the layers that it names, and of those below them.
+loopwright_layer(compiler/support)
+loopwright_layer(compiler/poly USES support)
+loopwright_layer(compiler/ir USES poly)
+loopwright_layer(compiler/analysis USES ir)
+loopwright_layer(compiler/lower USES analysis)
+loopwright_layer(frontend USES lower)
+loopwright_layer(transforms USES frontend)
+loopwright_layer(codegen USES lower)
+loopwright_layer(runtime USES transforms codegen PRIVATE nlohmann_json::nlohmann_json)
+target_include_directories(loopwright_poly SYSTEM PRIVATE ${ISL_INCLUDE_DIR})
+target_link_libraries(loopwright PRIVATE ${ISL_LIBRARY} fmt::fmt Threads::Threads ${CMAKE_DL_LIBS})
+
+add_subdirectory(tools)
+if(LOOPWRIGHT_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

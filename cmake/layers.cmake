@@ -1,0 +1,31 @@
+# Each layer is an object library with an include directory of its own, so that a wrong-way include does not
+# compile. Their objects together make the one library that users link.
+
+add_library(loopwright STATIC)
+add_library(loopwright::loopwright ALIAS loopwright)
+set_target_properties(loopwright PROPERTIES LINKER_LANGUAGE CXX)
+target_compile_features(loopwright PUBLIC cxx_std_20)
+
+# Applies the project's warnings to one of its own targets.
+function(loopwright_own_target target)
+  # Options structs are meant to be initialised in part.
+  target_compile_options(${target} PRIVATE -Wall -Wextra -Wno-missing-field-initializers
+                         $<$<BOOL:${LOOPWRIGHT_WERROR}>:-Werror>)
+  target_link_libraries(${target} PRIVATE fmt::fmt)
+endfunction()
+
+function(loopwright_layer folder)
+  cmake_parse_arguments(LAYER "" "" "USES;PRIVATE" ${ARGN})
+  cmake_path(GET folder FILENAME name)
+  set(root ${PROJECT_SOURCE_DIR}/${folder})
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${root}/src/*.cpp)
+  list(TRANSFORM LAYER_USES PREPEND loopwright_)
+
+  add_library(loopwright_${name} OBJECT ${sources})
+  loopwright_own_target(loopwright_${name})
+  target_include_directories(loopwright_${name} PUBLIC ${root}/include PRIVATE ${root}/src)
+  target_link_libraries(loopwright_${name} PUBLIC ${LAYER_USES} PRIVATE ${LAYER_PRIVATE})
+
+  target_sources(loopwright PRIVATE $<TARGET_OBJECTS:loopwright_${name}>)
+  target_include_directories(loopwright PUBLIC $<BUILD_INTERFACE:${root}/include>)
+endfunction()
