@@ -1,0 +1,13 @@
+#pragma once
+
+// The whole public interface.
+
+#include "loopwright/ir/kernel.hpp"
+#include "loopwright/runtime/array.hpp"
+#include "loopwright/runtime/auto_test.hpp"
+#include "loopwright/runtime/device.hpp"
+#include "loopwright/runtime/device_rates.hpp"
+#include "loopwright/runtime/executor.hpp"
+#include "loopwright/runtime/npy.hpp"
+#include "loopwright/runtime/warnings.hpp"
+#include "loopwright/support/error.hpp"
