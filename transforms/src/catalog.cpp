@@ -11,6 +11,34 @@ const script::Catalog& catalog() {
     result.add("Data", data_functions());
     result.add("Statements and whole programs", program_functions());
     result.add("Calls", call_functions());
+    result.set_effect(script::Effect::parallel, {"split_iname", "chunk_iname", "tag_inames", "untag_inames",
+                                                 "add_inames_for_unused_hw_axes", "set_temporary_address_space"});
+    result.set_effect(script::Effect::speed, {"join_inames",
+                                              "duplicate_inames",
+                                              "rename_iname",
+                                              "rename_inames",
+                                              "rename_inames_in_batch",
+                                              "affine_map_inames",
+                                              "map_domain",
+                                              "make_reduction_inames_unique",
+                                              "split_reduction_inward",
+                                              "split_reduction_outward",
+                                              "realize_reduction",
+                                              "add_prefetch",
+                                              "precompute",
+                                              "extract_subst",
+                                              "assignment_to_subst",
+                                              "expand_subst",
+                                              "buffer_array",
+                                              "collect_common_factors_on_increment",
+                                              "fold_constants",
+                                              "simplify_indices",
+                                              "alias_temporaries",
+                                              "allocate_temporaries_for_base_storage",
+                                              "concatenate_arrays",
+                                              "save_and_reload_temporaries",
+                                              "inline_callable_kernel",
+                                              "pack_and_unpack_args_for_call"});
     return result;
   }();
   return all;

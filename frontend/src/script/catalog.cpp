@@ -142,6 +142,12 @@ void Catalog::add(std::string_view group, Functions functions) {
   }
 }
 
+void Catalog::set_effect(Effect effect, const std::vector<std::string_view>& names) {
+  for (Function& function : functions_) {
+    if (contains(names, function.name)) function.effect = effect;
+  }
+}
+
 const Function* Catalog::find(std::string_view name) const {
   for (const Function& function : functions_) {
     if (function.name == name || contains(function.aliases, name)) return &function;

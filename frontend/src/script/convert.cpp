@@ -29,6 +29,9 @@ template <> std::string BasicConvert<double>::type_name() { return "float"; }
 template <> std::string BasicConvert<Number>::type_name() { return "number"; }
 template <> std::string BasicConvert<std::string>::type_name() { return "str"; }
 template <> std::string BasicConvert<std::string_view>::type_name() { return "str"; }
+template <> std::string BasicConvert<Text>::type_name() { return "str"; }
+template <> std::string BasicConvert<Names>::type_name() { return "names"; }
+template <> std::string BasicConvert<Expression>::type_name() { return "expression"; }
 template <> std::string BasicConvert<DType>::type_name() { return "dtype"; }
 template <> std::string BasicConvert<Kernel>::type_name() { return "kernel"; }
 
@@ -39,6 +42,8 @@ template <> Value BasicConvert<std::int64_t>::to(const std::int64_t& value) { re
 template <> Value BasicConvert<double>::to(const double& value) { return value; }
 template <> Value BasicConvert<std::string>::to(const std::string& value) { return value; }
 template <> Value BasicConvert<std::string_view>::to(const std::string_view& value) { return std::string(value); }
+template <> Value BasicConvert<Text>::to(const Text& value) { return value ? Value(value.str()) : Value(); }
+template <> Value BasicConvert<Expression>::to(const Expression& value) { return value ? Value::of(value, "an expression") : Value(); }
 template <> Value BasicConvert<DType>::to(const DType& value) { return value ? Value::of(value) : Value(); }
 template <> Value BasicConvert<Kernel>::to(const Kernel& value) { return Value::of(value); }
 
@@ -91,6 +96,36 @@ std::string_view BasicConvert<std::string_view>::from(const Value& value) {
 template <>
 std::string BasicConvert<std::string>::from(const Value& value) {
   return std::string(Convert<std::string_view>::from(value));
+}
+
+template <>
+Text BasicConvert<Text>::from(const Value& value) {
+  if (value.is_none()) return {};
+  const auto* string = value.get_if<String>();
+  if (string != nullptr && string->span) return {string->span, string->precedence};
+  const Text computed(Convert<std::string_view>::from(value), value.span());
+  return {computed.span(), string != nullptr ? string->precedence : Precedence::python};
+}
+
+template <>
+Names BasicConvert<Names>::from(const Value& value) {
+  if (!value.is_none() && !value.is<String>() && !value.is<Sequence>()) value.refuse("a name or a list of names");
+  return Convert<std::vector<Text>>::from(value);
+}
+
+template <>
+Value BasicConvert<Names>::to(const Names& value) {
+  return value.empty() ? Value() : Convert<std::vector<Text>>::to({value.begin(), value.end()});
+}
+
+template <>
+Expression BasicConvert<Expression>::from(const Value& value) {
+  if (value.is_none()) return {};
+  if (const auto* expression = value.get_if<Expression>()) return *expression;
+  if (value.is<String>()) return Convert<Text>::from(value);
+  if (value.is<bool>()) return {Convert<Number>::from(value), DType::boolean()};
+  const auto* scalar = value.get_if<NumberArray>();
+  return {Convert<Number>::from(value), scalar != nullptr ? scalar->dtype : DType()};
 }
 
 template <>

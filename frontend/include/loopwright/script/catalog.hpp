@@ -50,6 +50,13 @@ struct CallArguments {
   std::vector<Keyword> keywords;
 };
 
+/// What a transformation does to a kernel's results, which decides whether the kernel's reference takes the step too.
+enum class Effect : std::uint8_t {
+  meaning,   ///< it may change them, or how the kernel is called
+  parallel,  ///< it keeps them, and spreads iterations or temporaries over work-items
+  speed,     ///< it keeps them
+};
+
 class BoundCall;
 
 struct Function {
@@ -59,6 +66,7 @@ struct Function {
   std::vector<Parameter> parameters;  ///< in the order in which a call may give them
   bool takes_kernel = false;          ///< as its first parameter, which schedules leave out
   bool returns_kernel = false;
+  Effect effect = Effect::meaning;
   std::optional<Example> example;
   std::string group;  ///< the heading that it stands under
   Value (*invoke)(BoundCall&) = nullptr;
@@ -73,6 +81,7 @@ using Functions = std::vector<Function>;
 class Catalog {
  public:
   void add(std::string_view group, Functions functions);
+  void set_effect(Effect effect, const std::vector<std::string_view>& names);
   const Function* find(std::string_view name) const;  ///< by its name or an alias
   const Functions& functions() const { return functions_; }
 

@@ -17,6 +17,7 @@
 #include <variant>
 #include <vector>
 
+#include "loopwright/frontend/expression.hpp"
 #include "loopwright/ir/kernel.hpp"
 #include "loopwright/script/value.hpp"
 
@@ -43,6 +44,10 @@ template <> struct Convert<Number> : BasicConvert<Number> {};
 /// A symbolic constant converts to its name: "AddressSpace.LOCAL".
 template <> struct Convert<std::string> : BasicConvert<std::string> {};
 template <> struct Convert<std::string_view> : BasicConvert<std::string_view> {};
+template <> struct Convert<Text> : BasicConvert<Text> {};
+template <> struct Convert<Names> : BasicConvert<Names> {};
+/// From a string or a number.
+template <> struct Convert<Expression> : BasicConvert<Expression> {};
 template <> struct Convert<DType> : BasicConvert<DType> {};
 template <> struct Convert<Kernel> : BasicConvert<Kernel> {};
 // clang-format on
@@ -82,6 +87,9 @@ struct Convert<std::vector<T>> {
     return Value::list(std::move(result));
   }
 };
+
+template <class T>
+struct Convert<OneOrMore<T>> : Convert<std::vector<T>> {};
 
 template <class First, class Second>
 struct Convert<std::pair<First, Second>> {

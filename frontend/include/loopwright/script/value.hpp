@@ -11,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include "loopwright/frontend/text.hpp"
 #include "loopwright/support/dtype.hpp"
 #include "loopwright/support/error.hpp"
 #include "loopwright/support/span.hpp"
@@ -26,6 +27,7 @@ struct Auto {};      ///< `lp.auto`
 struct String {
   std::string text;
   Span span;  ///< holds exactly `text`, or is nowhere if the string was computed
+  Precedence precedence = Precedence::python;
 };
 
 struct Sequence {

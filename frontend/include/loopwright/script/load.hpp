@@ -1,0 +1,66 @@
+#pragma once
+
+// Reads the files that hold kernels: `.lpy` files and `.loopy` scripts.
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "loopwright/ir/kernel.hpp"
+#include "loopwright/script/catalog.hpp"
+#include "loopwright/support/target.hpp"
+
+namespace loopwright::script {
+
+enum class Language : std::uint8_t { lpy, loopy };
+
+/// "lpy", or "loopy" and its other spelling "py".
+Language parse_language(std::string_view name, const Span& where = {});
+/// By the file's ending; one that we do not know is an error.
+Language language_of(std::string_view path);
+
+/// The whole of a file, or of standard input for "-". A byte order mark is dropped.
+Span read_source(const std::string& path);
+
+/// Which of the steps that a file applies to its kernel are taken.
+enum class Steps : std::uint8_t {
+  all,
+  /// The reference. In an `.lpy` file that is the kernel with no schedule. In a `.loopy` script it is the kernel
+  /// without the steps that only change its speed, and without those that need them.
+  none,
+  /// The reference and the steps that make its loops parallel, for a kernel that has only a parallel meaning.
+  parallel,
+};
+
+struct LoadOptions {
+  Target target = Target::opencl;  ///< chooses the schedule if none is named
+  std::string schedule;            ///< "none" is `Steps::none`
+  std::string kernel;              ///< by default the last of an `.lpy` file, or a script's `lp_knl`
+  /// `-D NAME=VALUE`: overrides a `param`, or a script's assignments to that name.
+  std::map<std::string, std::string> definitions;
+  /// A script that runs afterwards, with the kernel in `lp_knl`: loopy's `--transform`.
+  Span transform;
+  Steps steps = Steps::all;
+};
+
+/// `param NAME = VALUE in (CHOICES)`. The `str()` of a choice serves as a definition.
+struct Tunable {
+  std::string name;
+  Value value;
+  Values choices;
+};
+
+struct LoadedKernel {
+  Kernel kernel;
+  std::string schedule;                 ///< the name of the one that was chosen, if any
+  std::map<std::string, Number> sizes;  ///< from the `sizes` lines
+  std::vector<Tunable> tunables;
+  std::optional<Target> target;  ///< the one that a script gave to `make_kernel`
+};
+
+LoadedKernel load(const Span& source, Language language, const Catalog& catalog, const LoadOptions& options = {});
+
+}  // namespace loopwright::script
