@@ -11,6 +11,8 @@ function(loopwright_own_target target)
   # Options structs are meant to be initialised in part.
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wno-missing-field-initializers
                          $<$<BOOL:${LOOPWRIGHT_WERROR}>:-Werror>)
+  # Clang blames us for a deprecated call inside libstdc++ 12's own std::stable_sort.
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
   target_link_libraries(${target} PRIVATE fmt::fmt)
 endfunction()
 

@@ -18,7 +18,9 @@ class DependencyGraph {
 
   /// Directly or through others.
   bool depends_on(std::size_t later, std::size_t earlier) const;
-  bool are_ordered(std::size_t one, std::size_t other) const { return depends_on(one, other) || depends_on(other, one); }
+  bool are_ordered(std::size_t one, std::size_t other) const {
+    return depends_on(one, other) || depends_on(other, one);
+  }
   /// Every statement, after those that it depends on.
   const std::vector<std::size_t>& sorted() const { return sorted_; }
 

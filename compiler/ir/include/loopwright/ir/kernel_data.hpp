@@ -56,7 +56,7 @@ struct KernelData {
   const Rule& require_rule(std::string_view rule, const Span& where) const;
   const Statement& require_statement(std::string_view id, const Span& where) const;
 
-  Tag tag_of(Symbol iname) const;  ///< sequential for a name that is not in `inames`
+  Tag tag_of(Symbol iname) const;     ///< sequential for a name that is not in `inames`
   bool is_size(Symbol symbol) const;  ///< whether it is an argument passed by value
   Symbols sizes() const;              ///< all arguments passed by value
 

@@ -65,7 +65,8 @@ class Table {
   /// Adds an entry with a new name before `position`.
   void insert(std::size_t position, T entry) {
     Entries& entries = own(entries_);
-    entries.insert(entries.begin() + static_cast<std::ptrdiff_t>(position), std::make_shared<const T>(std::move(entry)));
+    entries.insert(entries.begin() + static_cast<std::ptrdiff_t>(position),
+                   std::make_shared<const T>(std::move(entry)));
     index_from(position);
   }
   /// Calls `change` on a copy of the entry, which then takes its place. It may change the name.

@@ -46,8 +46,8 @@ class DType {
   Kind kind() const;
   std::size_t size() const;  ///< in bytes
   std::size_t alignment() const;
-  DType element() const;  ///< of a vector or a complex number; any other type is its own element
-  int lanes() const;      ///< 1 unless a vector
+  DType element() const;                     ///< of a vector or a complex number; any other type is its own element
+  int lanes() const;                         ///< 1 unless a vector
   const std::vector<Field>& fields() const;  ///< of a vector or a record
 
   bool is_integer() const { return kind() == Kind::signed_integer || kind() == Kind::unsigned_integer; }

@@ -1,0 +1,150 @@
+#include "loopwright/ir/traverse.hpp"
+
+#include <exception>
+
+#include <pthread.h>
+
+#include "loopwright/support/format.hpp"
+
+namespace loopwright::ir {
+namespace {
+
+constexpr std::uint32_t levels_per_stack = 256;
+constexpr std::size_t stack_bytes = std::size_t{8} << 20U;
+
+/// Runs `work` to its end on a thread of its own, for the sake of that thread's stack.
+void on_new_stack(FunctionRef<void()> work) {
+  struct Job {
+    FunctionRef<void()> work;
+    std::exception_ptr failure;
+  } job{work, nullptr};
+  const auto run = [](void* given) -> void* {
+    Job& self = *static_cast<Job*>(given);
+    try {
+      self.work();
+    } catch (...) {
+      self.failure = std::current_exception();
+    }
+    return nullptr;
+  };
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, stack_bytes);
+  pthread_t thread{};
+  const int fault = pthread_create(&thread, &attributes, run, &job);
+  pthread_attr_destroy(&attributes);
+  if (fault != 0)
+    throw error({}, "an expression is too deep for this machine's memory").help("store parts of it in temporaries");
+  pthread_join(thread, nullptr);
+  if (job.failure) std::rethrow_exception(job.failure);
+}
+
+}  // namespace
+
+void for_each_operand(const Expr& expr, Visitor visitor) {
+  for (const Expr& operand : expr->operands) {
+    const std::uint32_t band = operand->height / levels_per_stack;
+    if (band > 0 && band != expr->height / levels_per_stack) {
+      on_new_stack([&] { visitor(operand); });
+    } else {
+      visitor(operand);
+    }
+  }
+}
+
+Expr map_operands(const Expr& expr, Rewriter rewriter) {
+  Exprs operands;  // stays empty until one changes
+  std::size_t at = 0;
+  for_each_operand(expr, [&](const Expr& operand) {
+    Expr changed = rewriter(operand);
+    if (!changed.is_same_node(operand)) {
+      if (operands.empty()) operands = expr->operands;
+      operands[at] = std::move(changed);
+    }
+    ++at;
+  });
+  return operands.empty() ? expr : with_operands(expr, std::move(operands));
+}
+
+Expr with_operands(const Expr& expr, Exprs operands) {
+  const Node& node = *expr;
+  return Expr({node.kind, node.op, node.is_plain, node.symbol, node.tag, node.dtype, node.value, node.loops,
+               std::move(operands), node.span});
+}
+
+Expr with_loops(const Expr& expr, Loops loops) {
+  if (expr->loops && *expr->loops == loops) return expr;
+  Node node = *expr;
+  node.loops = std::make_shared<const Loops>(std::move(loops));
+  return Expr(std::move(node));
+}
+
+void visit(const Expr& expr, Visitor visitor) {
+  visitor(expr);
+  for_each_operand(expr, [&](const Expr& operand) { visit(operand, visitor); });
+}
+
+Expr rewrite(const Expr& expr, Rewriter rule) {
+  return rule(map_operands(expr, [&](const Expr& operand) { return rewrite(operand, rule); }));
+}
+
+namespace {
+
+/// The one list of the places in a statement that hold an expression.
+template <class AnyStatement, class Action>
+void for_each_place(AnyStatement& statement, const Action& action) {
+  for (auto& predicate : statement.predicates) action(predicate);
+  if (statement.value) action(statement.value);
+  for (auto& binding : statement.bindings) action(binding.value);
+  for (auto& read : statement.reads) action(read);
+  for (auto& target : statement.targets) action(target);
+}
+
+bool replace(Expr& place, Rewriter rewriter) {
+  if (!place) return false;
+  Expr changed = rewriter(place);
+  if (changed.is_same_node(place)) return false;
+  place = std::move(changed);
+  return true;
+}
+
+}  // namespace
+
+void for_each_expression(const Statement& statement, Visitor visitor) { for_each_place(statement, visitor); }
+
+bool map_expressions(Statement& statement, Rewriter rewriter) {
+  bool changed = false;
+  for_each_place(statement, [&](Expr& place) { changed |= replace(place, rewriter); });
+  return changed;
+}
+
+void map_expressions(KernelData& kernel, Rewriter rewriter) {
+  const KernelData original = kernel;
+  for (Statement statement : original.statements) {
+    if (map_expressions(statement, rewriter)) kernel.statements.put(std::move(statement));
+  }
+  for (Rule rule : original.rules) {
+    if (replace(rule.body, rewriter)) kernel.rules.put(std::move(rule));
+  }
+  for (Variable variable : original.variables) {
+    bool changed = replace(variable.offset, rewriter);
+    for (Axis& axis : variable.axes) {
+      for (Expr* place : {&axis.extent, &axis.base, &axis.stride}) changed |= replace(*place, rewriter);
+    }
+    if (changed) kernel.variables.put(std::move(variable));
+  }
+}
+
+void visit(const Statement& statement, Visitor visitor) {
+  for_each_expression(statement, [&](const Expr& expr) { visit(expr, visitor); });
+}
+
+bool rewrite(Statement& statement, Rewriter rule) {
+  return map_expressions(statement, [&](const Expr& expr) { return rewrite(expr, rule); });
+}
+
+void rewrite(KernelData& kernel, Rewriter rule) {
+  map_expressions(kernel, [&](const Expr& expr) { return rewrite(expr, rule); });
+}
+
+}  // namespace loopwright::ir

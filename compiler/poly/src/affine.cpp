@@ -1,0 +1,199 @@
+#include "loopwright/poly/affine.hpp"
+
+#include <numeric>
+
+#include "loopwright/support/format.hpp"
+#include "loopwright/support/ranges.hpp"
+
+namespace loopwright::poly {
+namespace {
+
+[[noreturn]] void refuse_overflow() { throw Error({}, "a loop bound or a subscript does not fit in 64 bits"); }
+
+// The most negative number counts as an overflow too, so that every value can be negated.
+std::int64_t add(std::int64_t left, std::int64_t right) {
+  std::int64_t sum = 0;
+  if (__builtin_add_overflow(left, right, &sum) || sum == INT64_MIN) refuse_overflow();
+  return sum;
+}
+
+std::int64_t multiply(std::int64_t left, std::int64_t right) {
+  std::int64_t product = 0;
+  if (__builtin_mul_overflow(left, right, &product) || product == INT64_MIN) refuse_overflow();
+  return product;
+}
+
+/// Symbols first, then quotients; coefficients play no part.
+std::strong_ordering compare_atoms(const Term& left, const Term& right) {
+  if (left.quotient == right.quotient) return left.name <=> right.name;
+  if (!left.quotient || !right.quotient) return (left.quotient != nullptr) <=> (right.quotient != nullptr);
+  if (const auto order = left.quotient->denominator <=> right.quotient->denominator; order != 0) return order;
+  return left.quotient->numerator <=> right.quotient->numerator;
+}
+
+std::string atom_text(const Term& term) {
+  if (!term.quotient) return term.name.str();
+  const Affine& numerator = term.quotient->numerator;
+  const std::string text = numerator.as_symbol() ? numerator.str() : "(" + numerator.str() + ")";
+  return fmt::format("floor({}/{})", text, term.quotient->denominator);
+}
+
+}  // namespace
+
+Affine::Affine(Term term) {
+  if (term.coefficient != 0) terms_.push_back(std::move(term));
+}
+
+Symbol Affine::as_symbol() const {
+  return constant_ == 0 && terms_.size() == 1 && terms_[0].coefficient == 1 ? terms_[0].name : Symbol();
+}
+
+std::int64_t Affine::coefficient(Symbol name) const {
+  for (const Term& term : terms_) {
+    if (term.name == name) return term.coefficient;
+  }
+  return 0;
+}
+
+bool Affine::mentions(Symbol name) const { return coefficient(name) != 0 || mentions_in_quotient(name); }
+
+bool Affine::mentions_in_quotient(Symbol name) const {
+  return any_of(terms_, [&](const Term& term) { return term.quotient && term.quotient->numerator.mentions(name); });
+}
+
+Symbols Affine::symbols() const {
+  Symbols names;
+  for (const Term& term : terms_) {
+    if (term.quotient) {
+      add_each_unique(names, term.quotient->numerator.symbols());
+    } else {
+      names.push_back(term.name);
+    }
+  }
+  return names;
+}
+
+Affine Affine::substitute(const Substitution& values) const {
+  Affine kept(constant_);
+  Affine replaced;
+  for (const Term& term : terms_) {
+    if (term.quotient) {
+      const Affine numerator = term.quotient->numerator.substitute(values);
+      replaced = replaced + floor_divide(numerator, term.quotient->denominator) * term.coefficient;
+    } else if (const auto found = values.find(term.name); found != values.end()) {
+      replaced = replaced + found->second * term.coefficient;
+    } else {
+      kept.terms_.push_back(term);
+    }
+  }
+  return replaced == 0 ? kept : kept + replaced;
+}
+
+std::int64_t Affine::evaluate(const Point& point) const {
+  std::int64_t sum = constant_;
+  for (const Term& term : terms_) {
+    if (!term.quotient && !point.contains(term.name)) throw error({}, "'{}' has no value", term.name);
+    const std::int64_t atom = term.quotient
+                                  ? floor_divide(term.quotient->numerator.evaluate(point), term.quotient->denominator)
+                                  : point.at(term.name);
+    sum = add(sum, multiply(atom, term.coefficient));
+  }
+  return sum;
+}
+
+std::string Affine::str() const {
+  std::string text;
+  const auto write = [&](std::int64_t factor, const std::string& atom) {
+    if (!text.empty()) text += factor < 0 ? " - " : " + ";
+    if (text.empty() && factor < 0) text += "-";
+    if (std::abs(factor) != 1 || atom.empty()) text += fmt::format("{}{}", std::abs(factor), atom.empty() ? "" : "*");
+    text += atom;
+  };
+  for (const bool positive : {true, false}) {
+    for (const Term& term : terms_) {
+      if ((term.coefficient > 0) == positive) write(term.coefficient, atom_text(term));
+    }
+  }
+  if (constant_ != 0 || text.empty()) write(constant_, "");
+  return text;
+}
+
+std::strong_ordering Affine::compare_terms(const Affine& other) const {
+  if (terms_.size() != other.terms_.size()) return terms_.size() <=> other.terms_.size();
+  for (std::size_t at = 0; at < terms_.size(); ++at) {
+    if (const auto order = compare_atoms(terms_[at], other.terms_[at]); order != 0) return order;
+    if (const auto order = terms_[at].coefficient <=> other.terms_[at].coefficient; order != 0) return order;
+  }
+  return std::strong_ordering::equal;
+}
+
+std::strong_ordering Affine::operator<=>(const Affine& other) const {
+  const auto order = compare_terms(other);
+  return order != 0 ? order : constant_ <=> other.constant_;
+}
+
+Affine operator+(const Affine& left, const Affine& right) {
+  Affine sum(add(left.constant_, right.constant_));
+  sum.terms_.reserve(left.terms_.size() + right.terms_.size());
+  auto one = left.terms_.begin();
+  auto other = right.terms_.begin();
+  while (one != left.terms_.end() && other != right.terms_.end()) {
+    const auto order = compare_atoms(*one, *other);
+    if (order != 0) {
+      sum.terms_.push_back(order < 0 ? *one++ : *other++);
+      continue;
+    }
+    const std::int64_t coefficient = add(one->coefficient, other->coefficient);
+    if (coefficient != 0) sum.terms_.push_back({one->name, one->quotient, coefficient});
+    ++one;
+    ++other;
+  }
+  sum.terms_.insert(sum.terms_.end(), one, left.terms_.end());
+  sum.terms_.insert(sum.terms_.end(), other, right.terms_.end());
+  return sum;
+}
+
+Affine operator*(const Affine& value, std::int64_t factor) {
+  if (factor == 0) return 0;
+  Affine product = value;
+  product.constant_ = multiply(value.constant_, factor);
+  for (Term& term : product.terms_) term.coefficient = multiply(term.coefficient, factor);
+  return product;
+}
+
+Affine operator-(const Affine& value) { return value * -1; }
+Affine operator-(const Affine& left, const Affine& right) { return left + -right; }
+
+std::int64_t floor_divide(std::int64_t value, std::int64_t divisor) {
+  if (divisor == -1) return multiply(value, -1);
+  return value / divisor - (value % divisor != 0 && (value < 0) != (divisor < 0) ? 1 : 0);
+}
+
+Affine floor_divide(const Affine& value, std::int64_t divisor) {
+  if (divisor < 0) return floor_divide(-value, multiply(divisor, -1));
+  Affine whole(floor_divide(value.constant_, divisor));
+  Affine rest(value.constant_ - multiply(whole.constant_, divisor));
+  std::int64_t factor = divisor;
+  for (const Term& term : value.terms_) {
+    if (term.coefficient % divisor == 0) {
+      whole.terms_.push_back({term.name, term.quotient, term.coefficient / divisor});
+    } else {
+      rest.terms_.push_back(term);
+      factor = std::gcd(factor, term.coefficient);
+    }
+  }
+  if (rest.is_constant()) return whole;
+  if (factor > 1) return whole + floor_divide(floor_divide(rest, factor), divisor / factor);
+  if (const Term& only = rest.terms_[0]; rest.terms_.size() == 1 && only.quotient && only.coefficient == 1) {
+    const std::int64_t inner = only.quotient->denominator;
+    return whole + floor_divide(only.quotient->numerator + multiply(rest.constant_, inner), multiply(inner, divisor));
+  }
+  return whole + Affine(Term{{}, std::make_shared<const Quotient>(Quotient{std::move(rest), divisor}), 1});
+}
+
+Affine modulo(const Affine& value, std::int64_t divisor) { return value - floor_divide(value, divisor) * divisor; }
+Affine ceil_divide(const Affine& value, std::int64_t divisor) {
+  return divisor > 0 ? floor_divide(value + (divisor - 1), divisor) : -floor_divide(-value, divisor);
+}
+
+}  // namespace loopwright::poly

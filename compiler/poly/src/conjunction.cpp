@@ -1,0 +1,253 @@
+#include "conjunction.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "loopwright/poly/bounds.hpp"
+#include "loopwright/support/format.hpp"
+#include "loopwright/support/ranges.hpp"
+
+namespace loopwright::poly {
+namespace {
+
+/// `range.low <= direction <= range.high`. The direction has no constant and a positive first coefficient.
+struct Slab {
+  Affine direction;
+  Interval range;
+};
+
+std::int64_t common_factor(const Affine& value) {
+  std::int64_t factor = 0;
+  for (const Term& term : value.terms()) factor = std::gcd(factor, term.coefficient);
+  return factor;
+}
+
+/// The only quotient in `value`, if its coefficient is 1 or -1.
+const Term* lone_unit_quotient(const Affine& value) {
+  const std::vector<Term>& terms = value.terms();
+  const bool is_lone = terms.back().quotient && (terms.size() == 1 || !terms[terms.size() - 2].quotient);
+  return is_lone && std::abs(terms.back().coefficient) == 1 ? &terms.back() : nullptr;
+}
+
+bool add_slabs(Affine value, bool is_equality, std::vector<Slab>& slabs) {
+  if (value.is_constant()) return is_equality ? value.constant() == 0 : value.constant() >= 0;
+  if (const std::int64_t factor = common_factor(value); factor > 1) {
+    if (is_equality && value.constant() % factor != 0) return false;
+    value = floor_divide(value, factor);
+  }
+  if (const Term* term = lone_unit_quotient(value)) {
+    if (is_equality) return add_slabs(value, false, slabs) && add_slabs(-value, false, slabs);
+    // floor(x/d) >= y is x >= d*y, and floor(x/d) <= y is x < d*(y + 1).
+    const auto& [numerator, denominator] = *term->quotient;
+    const Affine rest = (value - Affine(*term)) * denominator;
+    return add_slabs(term->coefficient > 0 ? rest + numerator : rest - numerator + (denominator - 1), false, slabs);
+  }
+  const std::int64_t constant = value.constant();
+  const bool is_lower = value.terms()[0].coefficient > 0;
+  const std::int64_t limit = is_lower ? -constant : constant;
+  Slab& slab = slabs.emplace_back(Slab{is_lower ? value - constant : constant - value});
+  if (is_lower || is_equality) slab.range.low = limit;
+  if (!is_lower || is_equality) slab.range.high = limit;
+  return true;
+}
+
+void narrow(Interval& range, const Interval& other) {
+  if (other.low) range.low = std::max(range.low.value_or(*other.low), *other.low);
+  if (other.high) range.high = std::min(range.high.value_or(*other.high), *other.high);
+}
+
+/// How a symbol occurs in a conjunction.
+struct Usage {
+  const Constraint* equality = nullptr;  ///< the one in which it has the smallest coefficient
+  std::size_t lower = 0, upper = 0;
+  bool has_steep_lower = false, has_steep_upper = false, is_in_quotient = false;
+
+  Usage(const Conjunction& constraints, Symbol name) {
+    for (const Constraint& constraint : constraints) {
+      is_in_quotient = is_in_quotient || constraint.value.mentions_in_quotient(name);
+      const std::int64_t factor = constraint.value.coefficient(name);
+      if (factor == 0) continue;
+      if (constraint.is_equality) {
+        if (constraint.value.mentions_in_quotient(name)) continue;
+        if (equality == nullptr || std::abs(factor) < std::abs(equality->value.coefficient(name)))
+          equality = &constraint;
+      } else {
+        ++(factor > 0 ? lower : upper);
+        if (std::abs(factor) > 1) (factor > 0 ? has_steep_lower : has_steep_upper) = true;
+      }
+    }
+  }
+
+  /// How many constraints eliminating it adds; definitions come first.
+  std::int64_t growth(Symbol name) const {
+    if (equality != nullptr) return std::abs(equality->value.coefficient(name)) == 1 ? INT64_MIN : -1;
+    return static_cast<std::int64_t>(lower * upper) - static_cast<std::int64_t>(lower + upper);
+  }
+
+  bool is_exact(Symbol name) const {
+    if (equality != nullptr) return std::abs(equality->value.coefficient(name)) == 1;
+    return !is_in_quotient && !(has_steep_lower && has_steep_upper);
+  }
+};
+
+/// Cancels `name`, which has opposite signs in the two.
+Affine combine(const Affine& one, const Affine& other, Symbol name) {
+  return one * std::abs(other.coefficient(name)) + other * std::abs(one.coefficient(name));
+}
+
+void eliminate_by_equality(Conjunction& constraints, Symbol name, const Affine& equality) {
+  const std::int64_t factor = equality.coefficient(name);
+  const Substitution definition{{name, Affine(name) - equality * factor}};
+  for (Constraint& constraint : constraints) {
+    Affine& value = constraint.value;
+    if (!value.mentions(name)) continue;
+    if (std::abs(factor) == 1) {
+      value = value.substitute(definition);
+    } else {
+      value = combine(value, (value.coefficient(name) > 0) == (factor > 0) ? -equality : equality, name);
+    }
+  }
+}
+
+void eliminate_by_pairing(Conjunction& constraints, Symbol name) {
+  Conjunction kept, lower, upper;
+  for (Constraint& constraint : constraints) {
+    const std::int64_t factor = constraint.value.coefficient(name);
+    Conjunction& bounds = factor > 0 ? lower : upper;
+    (factor == 0 ? kept : bounds).push_back(std::move(constraint));
+  }
+  for (const Constraint& low : lower) {
+    for (const Constraint& high : upper) kept.push_back({combine(low.value, high.value, name)});
+  }
+  constraints = std::move(kept);
+}
+
+bool eliminate(Conjunction& constraints, Symbols& names, bool exactly) {
+  constexpr std::int64_t most_exact_growth = 8;
+  constexpr std::int64_t most_growth = 2000;
+  while (!names.empty()) {
+    Symbol best;
+    std::int64_t least_growth = exactly ? most_exact_growth : most_growth;
+    for (const Symbol name : names) {
+      const Usage usage(constraints, name);
+      if (usage.growth(name) < least_growth && (!exactly || usage.is_exact(name))) {
+        least_growth = usage.growth(name);
+        best = name;
+      }
+      if (least_growth == INT64_MIN) break;
+    }
+    if (!best) {
+      if (exactly) return true;
+      throw TooHard();
+    }
+    if (const Constraint* equality = Usage(constraints, best).equality) {
+      eliminate_by_equality(constraints, best, Affine(equality->value));
+    } else {
+      eliminate_by_pairing(constraints, best);
+    }
+    std::erase(names, best);
+    if (!normalize(constraints)) return false;
+  }
+  return true;
+}
+
+/// Replaces each quotient that mentions one of `names` by a new one of `names`, bounded as the quotient is.
+void name_quotients(Conjunction& constraints, Symbols& names) {
+  std::map<Affine, Symbol> named;
+  for (std::size_t at = 0; at < constraints.size(); ++at) {
+    for (const Term& term : std::vector(constraints[at].value.terms())) {
+      if (!term.quotient || !any_of(names, [&](Symbol name) { return term.quotient->numerator.mentions(name); })) {
+        continue;
+      }
+      const auto [entry, is_new] =
+          named.try_emplace(Affine(Term{{}, term.quotient, 1}), Symbol(fmt::format("#quotient{}", named.size())));
+      const Affine quotient = entry->second;
+      constraints[at].value = constraints[at].value - Affine(term) + quotient * term.coefficient;
+      if (!is_new) continue;
+      names.push_back(entry->second);
+      const Affine remainder = term.quotient->numerator - quotient * term.quotient->denominator;
+      constraints.push_back({remainder});
+      constraints.push_back({term.quotient->denominator - 1 - remainder});
+    }
+  }
+}
+
+}  // namespace
+
+bool normalize(Conjunction& constraints) {
+  std::vector<Slab> slabs;
+  slabs.reserve(constraints.size());
+  for (Constraint& constraint : constraints) {
+    if (!add_slabs(std::move(constraint.value), constraint.is_equality, slabs)) return false;
+  }
+  std::ranges::sort(slabs, {}, &Slab::direction);
+  constraints.clear();
+  for (std::size_t at = 0; at < slabs.size(); ++at) {
+    const auto& [direction, range] = slabs[at];
+    if (at + 1 < slabs.size() && slabs[at + 1].direction == direction) {
+      narrow(slabs[at + 1].range, range);
+    } else if (range.is_finite() && *range.low >= *range.high) {
+      if (*range.low > *range.high) return false;
+      constraints.push_back({direction - *range.low, true});
+    } else {
+      if (range.low) constraints.push_back({direction - *range.low});
+      if (range.high) constraints.push_back({*range.high - direction});
+    }
+  }
+  return true;
+}
+
+bool mentions(const Conjunction& constraints, Symbol name) {
+  return any_of(constraints, [&](const Constraint& constraint) { return constraint.value.mentions(name); });
+}
+
+Symbols symbols_of(const Conjunction& constraints) {
+  Symbols names;
+  for (const Constraint& constraint : constraints) add_each_unique(names, constraint.value.symbols());
+  return names;
+}
+
+bool plainly_implies(const Conjunction& constraints, const Constraint& wanted) {
+  if (contains(constraints, wanted)) return true;
+  if (wanted.is_equality) return false;
+  const auto is_stronger = [&](const Constraint& known) {
+    return known.value.constant() <= wanted.value.constant() && known.value.compare_terms(wanted.value) == 0;
+  };
+  return any_of(constraints, is_stronger) || plain_range(constraints, wanted.value).low.value_or(-1) >= 0;
+}
+
+bool eliminate_exactly(Conjunction& constraints, Symbols& names) { return eliminate(constraints, names, true); }
+
+bool eliminate_loosely(Conjunction& constraints, Symbols names) {
+  if (!eliminate(constraints, names, true)) return false;
+  name_quotients(constraints, names);
+  return eliminate(constraints, names, false);
+}
+
+Interval plain_range(const Conjunction& constraints, const Affine& value) {
+  Interval sum{value.constant(), value.constant()};
+  for (const Term& term : value.terms()) {
+    Interval range;
+    if (term.quotient) {
+      range = plain_range(constraints, term.quotient->numerator);
+      if (range.low) range.low = floor_divide(*range.low, term.quotient->denominator);
+      if (range.high) range.high = floor_divide(*range.high, term.quotient->denominator);
+    }
+    for (const auto& [bound, is_equality] : constraints) {
+      if (term.quotient || bound.terms().size() != 1 || bound.terms()[0].name != term.name) continue;
+      const std::int64_t factor = bound.terms()[0].coefficient;
+      const std::int64_t limit = floor_divide(bound.constant(), std::abs(factor)) * (factor > 0 ? -1 : 1);
+      if (factor > 0 || is_equality) narrow(range, {limit, {}});
+      if (factor < 0 || is_equality) narrow(range, {{}, limit});
+    }
+    if (term.coefficient < 0) std::swap(range.low, range.high);
+    const auto add = [&](std::optional<std::int64_t>& total, const std::optional<std::int64_t>& part) {
+      total = total && part ? std::optional((Affine(*part) * term.coefficient + *total).constant()) : std::nullopt;
+    };
+    add(sum.low, range.low);
+    add(sum.high, range.high);
+  }
+  return sum;
+}
+
+}  // namespace loopwright::poly

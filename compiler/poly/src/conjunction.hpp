@@ -1,0 +1,27 @@
+#pragma once
+
+// What can be done to one conjunction without isl. It settles boxes and tiles, and shrinks the other questions.
+
+#include <optional>
+
+#include "loopwright/poly/set.hpp"
+
+namespace loopwright::poly {
+
+/// Tightens, sorts and merges the constraints. Returns false if they plainly contradict each other.
+bool normalize(Conjunction& constraints);
+
+bool mentions(const Conjunction& constraints, Symbol name);
+Symbols symbols_of(const Conjunction& constraints);
+
+/// Whether a glance at normalized constraints shows that `wanted` follows. False means that it does not show.
+bool plainly_implies(const Conjunction& constraints, const Constraint& wanted);
+
+/// Projects out those of `names` for which pairing bounds (Fourier-Motzkin) is exact over the integers and cheap,
+/// and strikes them from `names`. Returns false on finding that there are no points.
+bool eliminate_exactly(Conjunction& constraints, Symbols& names);
+
+/// Projects out all of `names`, perhaps gaining points. Returns false on finding that there are no points.
+bool eliminate_loosely(Conjunction& constraints, Symbols names);
+
+}  // namespace loopwright::poly
