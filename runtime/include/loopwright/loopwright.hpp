@@ -11,3 +11,5 @@
 #include "loopwright/runtime/npy.hpp"
 #include "loopwright/runtime/warnings.hpp"
 #include "loopwright/support/error.hpp"
+#include "loopwright/transforms/loops.hpp"
+#include "loopwright/transforms/program.hpp"

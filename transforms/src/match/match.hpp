@@ -1,47 +1,22 @@
 #pragma once
 
-// The match language, which picks statements (`id:load* and not tag:slow`) and the uses of rules in them
-// (`id:store > ... > id:flux $`).
+// Stacks of matches, which pick the uses of rules in statements: `id:store > ... > id:flux $`.
 
-#include <cstdint>
-#include <memory>
 #include <span>
 #include <string>
 #include <vector>
 
-#include "loopwright/ir/kernel_data.hpp"
+#include "loopwright/frontend/match.hpp"
 
 namespace loopwright::transforms {
 
-/// A test on statements and on invocations of rules. An invocation has its rule's name as id, and its `$tag`.
-class Match {
- public:
-  Match() = default;  ///< matches everything, as a blank text does
-  static Match parse(const Span& text);
-
-  bool matches(const ir::KernelData& kernel, const ir::Statement& statement) const;
-  bool matches(const ir::KernelData& kernel, const ir::Expr& invocation) const;
-  bool matches_any(const ir::KernelData& kernel) const;
-  /// The ids of the statements that match, in the kernel's order.
-  Symbols find(const ir::KernelData& kernel) const;
-  /// The same, but finding none is an error at `where`.
-  Symbols require(const ir::KernelData& kernel, const Span& where) const;
-
-  bool is_everything() const { return root_ == nullptr; }
-  std::string str() const { return std::string(text_.text()); }
-
-  struct Node;
-
- private:
-  std::shared_ptr<const Node> root_;
-  Span text_;
-};
+using frontend::Match;
 
 /// A test on a statement and the chain of invocations that leads from it to an expression.
 class StackMatch {
  public:
   StackMatch() = default;  ///< matches everything, as a blank text does
-  static StackMatch parse(const Span& text);
+  static StackMatch parse(const Text& text);
 
   /// `invocations` are outermost first.
   bool matches(const ir::KernelData& kernel, const ir::Statement& statement,
@@ -52,7 +27,7 @@ class StackMatch {
   void require_statements(const ir::KernelData& kernel, const Span& where) const;
 
   bool is_everything() const { return levels_.empty() && !ends_at_bottom_; }
-  std::string str() const { return std::string(text_.text()); }
+  std::string str() const { return text_.str(); }
 
  private:
   struct Level {
@@ -61,7 +36,7 @@ class StackMatch {
   };
   std::vector<Level> levels_;
   bool ends_at_bottom_ = false;  ///< `$`
-  Span text_;
+  Text text_;
 };
 
 }  // namespace loopwright::transforms
