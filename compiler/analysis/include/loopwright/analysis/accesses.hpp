@@ -18,7 +18,7 @@ struct Access {
   ir::Loops loops;
   /// The points of `loops.domain` at which the affine conditions around the access let it happen.
   poly::Set where;
-  /// A condition on data, or a `break`, may keep it from happening at some of those points.
+  /// A condition on data may keep it from happening at some of those points.
   bool is_conditional = false;
   /// One for each axis of the variable; missing where it is not affine. They may mention the scalar temporaries that
   /// the domain does.

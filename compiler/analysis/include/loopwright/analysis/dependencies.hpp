@@ -30,6 +30,9 @@ class DependencyGraph {
   std::vector<std::uint64_t> ancestors_;
 };
 
+/// Adds the dependencies that keep each statement out of the groups that it conflicts with.
+void order_conflicting_groups(ir::KernelData& kernel);
+
 /// Removes statements. Whoever waited for one of them now waits for what that one waited for.
 void remove_statements(ir::KernelData& kernel, const Symbols& ids);
 

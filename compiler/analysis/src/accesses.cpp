@@ -1,0 +1,186 @@
+#include "loopwright/analysis/accesses.hpp"
+
+#include <unordered_set>
+
+#include "loopwright/ir/affine_expr.hpp"
+#include "loopwright/ir/traverse.hpp"
+#include "loopwright/support/ranges.hpp"
+
+namespace loopwright::analysis {
+namespace {
+
+using ir::Expr;
+using ir::Kind;
+using ir::Op;
+
+bool is_element(const Expr& expr) { return expr.is(Kind::load) || expr.is(Kind::linear_load); }
+
+bool is_temporary(const ir::KernelData& kernel, Symbol name) {
+  const ir::Variable* variable = kernel.variables.find(name);
+  return variable != nullptr && variable->role != ir::Role::value_argument;
+}
+
+/// What is known at a place inside a statement.
+struct Context {
+  ir::Loops loops;
+  poly::Set where;
+  bool is_conditional = false;
+};
+
+class Collector {
+ public:
+  explicit Collector(const ir::KernelData& kernel) : kernel_(kernel) {}
+
+  std::vector<Access> collect(const ir::Statement& statement) {
+    Context context{statement.loops, statement.loops.domain};
+    read_bounds(statement.loops, context, statement.span);
+    for (const Expr& predicate : statement.predicates) {
+      read(expanded(predicate), context);
+      context = assuming(context, expanded(predicate), true);
+    }
+    if (statement.value) read(expanded(statement.value), context);
+    // What C text does with the arrays that it names is its own affair.
+    context.is_conditional = context.is_conditional || statement.kind == ir::StatementKind::c_text;
+    for (const ir::Binding& binding : statement.bindings) read(expanded(binding.value), context);
+    for (const Expr& named : statement.reads) read(expanded(named), context);
+    for (const Expr& target : statement.targets) touch(expanded(target), context, {.is_write = true});
+    append(reads_, writes_);
+    return std::move(reads_);
+  }
+
+ private:
+  Expr expanded(const Expr& expr) const { return ir::expand_rules(expr, kernel_.rules); }
+
+  auto dimensions_of(const Context& context) const {
+    return [this, &context](const Expr& node) {
+      return node.is(Kind::name) ? is_integer_name(kernel_, context.loops.domain, node->symbol)
+                                 : context.loops.domain.mentions(node->symbol);
+    };
+  }
+
+  Context assuming(Context context, const Expr& condition, bool holds) const {
+    constexpr std::uint32_t tallest = 100;
+    if (const std::optional<poly::Set> points = ir::to_set(condition, dimensions_of(context))) {
+      context.where = holds ? context.where & *points : context.where - *points;
+    } else if (condition->height < tallest && condition.is(Op::logical_not)) {
+      return assuming(std::move(context), condition[0], !holds);
+    } else if (condition->height < tallest && condition.is(holds ? Op::logical_and : Op::logical_or)) {
+      return assuming(assuming(std::move(context), condition[0], holds), condition[1], holds);
+    } else {
+      context.is_conditional = true;
+    }
+    return context;
+  }
+
+  Context inside(const Context& context, const Expr& node) {
+    read_bounds(*node->loops, context, node->span);
+    return {context.loops.around(*node->loops), context.where & node->loops->domain, context.is_conditional};
+  }
+
+  void read_bounds(const ir::Loops& loops, const Context& context, const Span& span) {
+    for (const Symbol name : loops.domain.symbols()) {
+      if (is_temporary(kernel_, name)) touch(ir::load(name).at(span), context, {});
+    }
+  }
+
+  void read(const Expr& expr, const Context& context) {
+    if (is_element(ir::element_of(expr))) return touch(expr, context, {});
+    if (expr.is(Op::select) || expr.is(Op::logical_and) || expr.is(Op::logical_or)) {
+      std::size_t at = 0;
+      return ir::for_each_operand(expr, [&](const Expr& operand) {
+        const bool holds = at == 1 && !expr.is(Op::logical_or);
+        read(operand, at++ == 0 ? context : assuming(context, expr[0], holds));
+      });
+    }
+    const std::optional<Context> inner = expr->loops ? std::optional(inside(context, expr)) : std::nullopt;
+    ir::for_each_operand(expr, [&](const Expr& operand) { read(operand, inner ? *inner : context); });
+  }
+
+  void touch(const Expr& expr, const Context& context, Access access) {
+    if (expr.is(Kind::sub_array)) return touch(expr[0], inside(context, expr), std::move(access));
+    if (expr.is(Kind::member)) access.field = expr->symbol;
+    if (expr.is(Kind::staged)) access.stage = expr;
+    if (!is_element(expr)) return touch(expr[0], context, std::move(access));
+
+    ir::for_each_operand(expr, [&](const Expr& subscript) { read(subscript, context); });
+    access.element = expr;
+    access.loops = context.loops;
+    access.where = context.where;
+    access.is_conditional = context.is_conditional;
+    const ir::Variable* variable = kernel_.variables.find(expr->symbol);
+    access.subscripts.resize(variable != nullptr ? variable->axes.size() : 0);
+    if (expr.is(Kind::load) && !expr->operands.empty()) {
+      access.subscripts = map_to_vector(
+          expr->operands, [&](const Expr& subscript) { return ir::to_affine(subscript, dimensions_of(context)); });
+    }
+    (access.is_write ? writes_ : reads_).push_back(std::move(access));
+  }
+
+  const ir::KernelData& kernel_;
+  std::vector<Access> reads_, writes_;
+};
+
+class ReadCollector {
+ public:
+  explicit ReadCollector(const ir::KernelData& kernel) : kernel_(kernel) {}
+
+  void add_bounds(const ir::Loops& loops) {
+    for (const Symbol name : loops.domain.symbols()) {
+      if (is_temporary(kernel_, name)) add(name);
+    }
+  }
+
+  void add_reads(const Expr& expr) {
+    ir::visit(expr, [&](const Expr& node) {
+      if (is_element(node)) add(node->symbol);
+      if (node->loops) add_bounds(*node->loops);
+      if (node.is(Kind::invoke) && seen_.insert(node->symbol).second) add_reads(kernel_.rules.at(node->symbol).body);
+    });
+  }
+
+  Symbols take() { return std::move(names_); }
+
+ private:
+  void add(Symbol name) {
+    if (seen_.insert(name).second) names_.push_back(name);
+  }
+
+  const ir::KernelData& kernel_;
+  Symbols names_;
+  std::unordered_set<Symbol> seen_;  ///< variables and rules
+};
+
+}  // namespace
+
+bool Access::is_affine() const {
+  return all_of(subscripts, [](const std::optional<poly::Affine>& subscript) { return subscript.has_value(); });
+}
+
+std::vector<Access> accesses_of(const ir::KernelData& kernel, const ir::Statement& statement) {
+  return Collector(kernel).collect(statement);
+}
+
+Symbols variables_read(const ir::KernelData& kernel, const ir::Statement& statement) {
+  ReadCollector reads(kernel);
+  reads.add_bounds(statement.loops);
+  ir::for_each_expression(statement, [&](const Expr& expr) {
+    const bool is_target = any_of(statement.targets, [&](const Expr& target) { return &target == &expr; });
+    if (!is_target) return reads.add_reads(expr);
+    for (const Expr& subscript : ir::element_of(expr)->operands) reads.add_reads(subscript);
+  });
+  return reads.take();
+}
+
+Symbols variables_written(const ir::Statement& statement) {
+  Symbols names;
+  for (const Expr& target : statement.targets) add_unique(names, ir::element_of(target)->symbol);
+  return names;
+}
+
+bool is_integer_name(const ir::KernelData& kernel, const poly::Set& domain, Symbol name) {
+  const ir::Variable* variable = kernel.variables.find(name);
+  if (variable == nullptr) return true;
+  return variable->dtype ? variable->dtype.is_integer() : domain.mentions(name) || kernel.assumptions.mentions(name);
+}
+
+}  // namespace loopwright::analysis
