@@ -94,9 +94,11 @@ class Walk {
         is_matched_(within.matches(kernel, statement)) {}
 
   bool rewrite_statement(ir::Statement& statement) {
-    std::size_t position = 0;  // the targets come first
-    return ir::map_expressions(
-        statement, [&](const Expr& whole) { return rewrite(whole, position++ < place_.statement.targets.size()); });
+    ir::Statement written{.targets = std::exchange(statement.targets, {})};
+    const bool reads_changed = ir::map_expressions(statement, [&](const Expr& whole) { return rewrite(whole, false); });
+    const bool writes_changed = ir::map_expressions(written, [&](const Expr& whole) { return rewrite(whole, true); });
+    statement.targets = std::move(written.targets);
+    return reads_changed || writes_changed;
   }
 
  private:
