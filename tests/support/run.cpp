@@ -11,11 +11,12 @@
 namespace loopwright::testing {
 namespace {
 
-Outputs run_with(const ExecutorOptions& options, const Device& device, const Kernel& kernel, Arguments arguments) {
+Outputs run_with(ExecutorOptions options, const Device& device, const Kernel& kernel, Arguments arguments) {
   ir::verify(*kernel);
   for (auto& [name, value] : arguments) {
     if (const Array* array = std::get_if<Array>(&value)) value = array->copy_to(device, array->layout());
   }
+  options.verify = true;
   const Executor executor(kernel, device, options);
   return executor(executor.arrange(arguments));
 }

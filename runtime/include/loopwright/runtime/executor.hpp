@@ -48,6 +48,8 @@ class Call {
 struct ExecutorOptions {
   /// C only: run groups and work-items from the last to the first, which shows up a race.
   bool backwards = false;
+  /// Check the compiler's own invariants after each of its passes.
+  bool verify = false;
 };
 
 /// Runs one kernel on one device. It builds the kernel for the dtypes of each call, and keeps what it has built.

@@ -1,0 +1,149 @@
+// The C target: the system's compiler makes a shared library, which is loaded into this process.
+
+#include <chrono>
+#include <fstream>
+#include <mutex>
+#include <optional>
+#include <thread>
+
+#include <unistd.h>
+
+#include "backends/backend.hpp"
+#include "loopwright/runtime/files.hpp"
+#include "loopwright/support/format.hpp"
+#include "loopwright/support/ranges.hpp"
+#include "loopwright/support/text.hpp"
+#include "system/system.hpp"
+
+namespace loopwright::runtime {
+namespace {
+
+using Words = std::vector<std::string>;
+
+/// None of these changes a result, except that a multiplication and an addition may be fused, as they are on GPUs.
+Words required_flags() {
+  return {"-std=gnu11",        "-O3", "-fPIC", "-shared", "-fwrapv", "-fno-math-errno", "-fno-trapping-math",
+          "-ffp-contract=fast"};
+}
+
+/// Those that some compilers or processors lack.
+Words optional_flags() { return {"-fopenmp", "-march=native", "-mprefer-vector-width=512"}; }
+
+/// Compiles `text` into the folder's "kernel.so". Returns the log of a failure.
+std::optional<std::string> compile(const ScratchFolder& folder, const std::string& text, const Words& flags) {
+  const std::string chosen = environment({"LOOPWRIGHT_CC", "CC"});
+  Words command = split_words(trim(chosen).empty() ? "cc" : chosen);
+  append(command, required_flags());
+  append(command, Words{folder.file("kernel.c"), "-o", folder.file("kernel.so")});
+  append(command, flags);  // after the source, as they may name libraries
+  command.emplace_back("-lm");
+  write_file(folder.file("kernel.c"), {text});
+  try {
+    if (run_program(command, folder.file("log"))) return std::nullopt;
+  } catch (const Error& fault) {
+    throw error({}, "the C target needs a C compiler: {}", fault.diagnostic().message)
+        .help("install gcc or clang, or name a compiler in LOOPWRIGHT_CC");
+  }
+  return read_file(folder.file("log"));
+}
+
+Words working_flags() {
+  const ScratchFolder folder;
+  const auto work = [&](const Words& flags) { return !compile(folder, "int probe;\n", flags); };
+  if (work(optional_flags())) return optional_flags();
+  return filtered(optional_flags(), [&](const std::string& flag) { return work({flag}); });
+}
+
+class CModule final : public Module {
+ public:
+  CModule(const std::string& path, const codegen::Source& source) : library_({path}, Library::Lifetime::owned) {
+    // OpenMP's threads outlive the kernel that started them, so their code must.
+    library_.pin_provider_of("omp_get_max_threads");
+    for (const auto& function : source.functions) functions_.push_back(library_.function(function.name));
+  }
+
+  void launch(std::size_t function, const Grid& /*groups*/, const Grid& /*group_size*/,
+              std::span<const Parameter> parameters) const override {
+    auto addresses = map_to_vector(parameters, [](const Parameter& each) { return const_cast<void*>(each.data); });
+    functions_[function](addresses.data());
+  }
+
+ private:
+  Library library_;
+  std::vector<void (*)(void**)> functions_;
+};
+
+std::string processor_name() {
+  std::ifstream file("/proc/cpuinfo");
+  for (std::string line; std::getline(file, line);) {
+    if (line.starts_with("model name")) return std::string(trim(line.substr(line.find(':') + 1)));
+  }
+  return "host processor";
+}
+
+DeviceInfo describe_host() {
+  const std::int64_t memory = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+  return {.id = "c",
+          .name = processor_name(),
+          .platform = "the system's C compiler",
+          .target = Target::c,
+          .compute_units = static_cast<int>(std::max(1U, std::thread::hardware_concurrency())),
+          .memory_bytes = memory,
+          .limits = {.buffer_bytes = memory > 0 ? memory : DeviceLimits::none}};
+}
+
+class CBackend final : public Backend {
+ public:
+  CBackend() : Backend(describe_host()) {}
+
+  std::unique_ptr<Module> build(const codegen::Source& source, const Words& options) override {
+    const ScratchFolder folder;
+    const auto attempt = [&](Words flags) {
+      append(flags, options);
+      return compile(folder, source.text, flags);
+    };
+    // The flags are probed only after a failure, so that most processes run the compiler once.
+    const Words flags = current_flags();
+    std::optional<std::string> log = attempt(flags);
+    if (log) {
+      const Words working = working_flags();
+      if (working != flags) log = attempt(working);
+      if (!log) remember_flags(working);
+    }
+    if (log) throw BuildFailure(*log);
+    try {
+      return std::make_unique<CModule>(folder.file("kernel.so"), source);
+    } catch (const Error& fault) {
+      throw BuildFailure(fault.diagnostic().message);  // such as a function that nothing defines
+    }
+  }
+
+  void finish() override {}
+
+  double time(FunctionRef<void()> queue_work) override {
+    const auto start = std::chrono::steady_clock::now();
+    queue_work();
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  }
+
+ private:
+  std::shared_ptr<Memory> try_allocate(std::size_t bytes) override { return allocate_on_host(bytes); }
+
+  Words current_flags() {
+    const std::scoped_lock lock(mutex_);
+    return flags_;
+  }
+  void remember_flags(const Words& flags) {
+    const std::scoped_lock lock(mutex_);
+    flags_ = flags;
+  }
+
+  std::mutex mutex_;
+  Words flags_ = optional_flags();
+};
+
+}  // namespace
+
+std::shared_ptr<Backend> make_c_backend() { return std::make_shared<CBackend>(); }
+
+}  // namespace loopwright::runtime

@@ -1,0 +1,68 @@
+#pragma once
+
+// The part of the CUDA driver API that we call, declared here so that building needs no CUDA toolkit.
+
+#include <cstddef>
+
+#include "system/system.hpp"
+
+namespace loopwright::runtime::cu {
+
+using Status = int;
+using Device = int;
+using Address = unsigned long long;
+using Context = struct ContextObject*;
+using Module = struct ModuleObject*;
+using Kernel = struct KernelObject*;
+using Stream = struct StreamObject*;
+using Event = struct EventObject*;
+
+constexpr Status success = 0, out_of_memory = 2, launch_out_of_resources = 701;
+
+constexpr int max_threads_per_block = 1, max_block_dim_x = 2, max_grid_dim_x = 5, max_shared_memory_per_block = 8,
+              multiprocessor_count = 16, compute_capability_major = 75, compute_capability_minor = 76,
+              max_shared_memory_per_block_optin = 97;
+constexpr int kernel_max_dynamic_shared_bytes = 8;
+
+/// Where cuda.h renames a function to `_v2`, the plain symbol is an older one with 32-bit sizes or other rules.
+struct Api {
+  template <class... Args>
+  using Function = Status (*)(Args...);
+
+  Library library{{"libcuda.so.1"}, Library::Lifetime::process};
+
+  Function<unsigned> init = library.function("cuInit");
+  Function<Status, const char**> get_error_string = library.function("cuGetErrorString");
+  Function<int*> get_driver_version = library.function("cuDriverGetVersion");
+  Function<int*> get_device_count = library.function("cuDeviceGetCount");
+  Function<Device*, int> get_device = library.function("cuDeviceGet");
+  Function<char*, int, Device> get_device_name = library.function("cuDeviceGetName");
+  Function<int*, int, Device> get_device_attribute = library.function("cuDeviceGetAttribute");
+  Function<std::size_t*, Device> get_device_memory = library.function("cuDeviceTotalMem_v2");
+
+  Function<Context*, Device> retain_primary_context = library.function("cuDevicePrimaryCtxRetain");
+  Function<Context> push_context = library.function("cuCtxPushCurrent_v2");
+  Function<Context*> pop_context = library.function("cuCtxPopCurrent_v2");
+  Function<Stream> synchronize = library.function("cuStreamSynchronize");
+
+  Function<Address*, std::size_t> allocate = library.function("cuMemAlloc_v2");
+  Function<Address> free = library.function("cuMemFree_v2");
+  Function<Address, const void*, std::size_t> copy_to_device = library.function("cuMemcpyHtoD_v2");
+  Function<void*, Address, std::size_t> copy_to_host = library.function("cuMemcpyDtoH_v2");
+  Function<Address, unsigned char, std::size_t, Stream> fill = library.function("cuMemsetD8Async");
+
+  Function<Module*, const void*> load_module = library.function("cuModuleLoadData");
+  Function<Module> unload_module = library.function("cuModuleUnload");
+  Function<Kernel*, Module, const char*> get_kernel = library.function("cuModuleGetFunction");
+  Function<Kernel, int, int> set_kernel_attribute = library.function("cuFuncSetAttribute");
+  Function<Kernel, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, Stream, void**, void**>
+      launch = library.function("cuLaunchKernel");
+
+  Function<Event*, unsigned> create_event = library.function("cuEventCreate");
+  Function<Event> destroy_event = library.function("cuEventDestroy_v2");
+  Function<Event, Stream> record_event = library.function("cuEventRecord");
+  /// Its `_v2` has the same meaning, but needs a driver for CUDA 12.8.
+  Function<float*, Event, Event> get_elapsed_time = library.function("cuEventElapsedTime");
+};
+
+}  // namespace loopwright::runtime::cu

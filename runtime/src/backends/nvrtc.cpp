@@ -1,0 +1,160 @@
+#include "backends/nvrtc.hpp"
+
+#include <algorithm>
+#include <filesystem>
+#include <functional>
+
+#include "backends/backend.hpp"
+#include "loopwright/support/format.hpp"
+#include "loopwright/support/ranges.hpp"
+#include "system/system.hpp"
+
+namespace loopwright::runtime {
+namespace {
+
+namespace fs = std::filesystem;
+using Paths = std::vector<std::string>;
+
+/// The entries of a folder whose names start so, the newest version first.
+Paths entries_of(const fs::path& folder, std::string_view prefix) {
+  Paths found;
+  std::error_code ignored;
+  for (const auto& entry : fs::directory_iterator(folder, ignored)) {
+    if (entry.path().filename().string().starts_with(prefix)) found.push_back(entry.path().string());
+  }
+  std::sort(found.begin(), found.end(), std::greater());
+  return found;
+}
+
+/// Loads NVRTC from the file or folder that the user named, which may be where pip put NVIDIA's package.
+Library open_at(const fs::path& place) {
+  std::error_code ignored;
+  Paths files = fs::is_directory(place, ignored) ? entries_of(place, "libnvrtc.so") : Paths{place.string()};
+  for (const fs::path package : entries_of(place / "nvidia", ""))
+    append(files, entries_of(package / "lib", "libnvrtc.so"));
+  if (files.empty()) throw error({}, "there is no libnvrtc.so in '{}'", place.string());
+  // NVRTC asks for this companion by its bare name, which the loader would not look for beside it.
+  for (const std::string& builtins : entries_of(fs::path(files.front()).parent_path(), "libnvrtc-builtins.so")) {
+    const Library loaded({builtins}, Library::Lifetime::process);
+  }
+  return {files, Library::Lifetime::process};
+}
+
+Library open_library() {
+  if (const std::string place = environment({"LOOPWRIGHT_NVRTC"}); !place.empty()) return open_at(place);
+  try {
+    return {{"libnvrtc.so", "libnvrtc.so.13", "libnvrtc.so.12", "libnvrtc.so.11.2"}, Library::Lifetime::process};
+  } catch (const Error&) {
+    const std::string toolkit = environment({"CUDA_HOME", "CUDA_PATH"});
+    return open_at(fs::path(toolkit.empty() ? "/usr/local/cuda" : toolkit) / "lib64");
+  }
+}
+
+struct Api {
+  using Program = struct ProgramObject*;
+  template <class... Args>
+  using Function = int (*)(Args...);
+
+  Library library = open_library();
+
+  const char* (*get_error_string)(int) = library.function("nvrtcGetErrorString");
+  Function<Program*, const char*, const char*, int, const char* const*, const char* const*> create =
+      library.function("nvrtcCreateProgram");
+  Function<Program*> destroy = library.function("nvrtcDestroyProgram");
+  Function<Program, int, const char* const*> compile = library.function("nvrtcCompileProgram");
+  Function<Program, std::size_t*> get_log_size = library.function("nvrtcGetProgramLogSize");
+  Function<Program, char*> get_log = library.function("nvrtcGetProgramLog");
+  Function<Program, std::size_t*> get_cubin_size = library.function("nvrtcGetCUBINSize");
+  Function<Program, char*> get_cubin = library.function("nvrtcGetCUBIN");
+};
+
+const Api& api() {
+  try {
+    static const Api instance;
+    return instance;
+  } catch (const Error& fault) {
+    throw error({}, "the CUDA target needs NVRTC, which cannot be loaded: {}", fault.diagnostic().message)
+        .help(
+            "install the CUDA toolkit; or run `pip install --target DIR nvidia-cuda-nvrtc` and set "
+            "LOOPWRIGHT_NVRTC=DIR");
+  }
+}
+
+void check(int status) {
+  if (status != 0) throw error({}, "NVRTC failed: {}", api().get_error_string(status));
+}
+
+template <class GetSize, class Get>
+std::string fetch(Api::Program program, GetSize get_size, Get get) {
+  std::size_t size = 0;
+  check(get_size(program, &size));
+  std::string bytes(size, '\0');
+  check(get(program, bytes.data()));
+  return bytes;
+}
+
+class CompilerBackend final : public Backend {
+ public:
+  /// The limits are those of the architecture that it compiles for, an H100's.
+  CompilerBackend()
+      : Backend({.id = "cuda:none",
+                 .name = "no GPU",
+                 .platform = "NVRTC",
+                 .target = Target::cuda,
+                 .limits = {.work_items = 1024,
+                            .group_size = {1024, 1024, 64},
+                            .groups = {INT32_MAX, 65535, 65535},
+                            .local_bytes = std::int64_t{227} * 1024,
+                            .buffer_bytes = Device::host().limits().buffer_bytes}}) {}
+
+  std::unique_ptr<Module> build(const codegen::Source& source, const std::vector<std::string>& options) override {
+    compile_to_cubin(source.text, architecture, options);
+    return std::make_unique<Unrunnable>();
+  }
+  void finish() override {}
+  double time(FunctionRef<void()> /*queue_work*/) override { throw cannot_run(); }
+
+ private:
+  static constexpr int architecture = 90;
+  static Error cannot_run() { return {{}, "the device cuda:none compiles kernels, but cannot run them"}; }
+
+  struct Unrunnable final : Module {
+    void launch(std::size_t /*function*/, const Grid& /*groups*/, const Grid& /*group_size*/,
+                std::span<const Parameter> /*parameters*/) const override {
+      throw cannot_run();
+    }
+  };
+
+  std::shared_ptr<Memory> try_allocate(std::size_t bytes) override { return allocate_on_host(bytes); }
+};
+
+}  // namespace
+
+bool nvrtc_is_installed() {
+  try {
+    api();
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+std::string compile_to_cubin(const std::string& source, int architecture, const std::vector<std::string>& options) {
+  std::vector<std::string> flags{fmt::format("--gpu-architecture=sm_{}", architecture), "--std=c++17",
+                                 "--device-as-default-execution-space"};
+  append(flags, options);
+  const auto words = map_to_vector(flags, [](const std::string& flag) { return flag.c_str(); });
+
+  Api::Program program = nullptr;
+  check(api().create(&program, source.c_str(), "kernel.cu", 0, nullptr, nullptr));
+  const std::unique_ptr<Api::Program, Api::Function<Api::Program*>> owner(&program, api().destroy);
+  if (const int status = api().compile(program, static_cast<int>(words.size()), words.data()); status != 0) {
+    const std::string log = fetch(program, api().get_log_size, api().get_log);
+    throw BuildFailure(fmt::format("{}\n{}", api().get_error_string(status), log.c_str()));
+  }
+  return fetch(program, api().get_cubin_size, api().get_cubin);
+}
+
+std::shared_ptr<Backend> make_cuda_compiler_backend() { return std::make_shared<CompilerBackend>(); }
+
+}  // namespace loopwright::runtime

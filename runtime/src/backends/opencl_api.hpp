@@ -1,0 +1,85 @@
+#pragma once
+
+// The part of OpenCL 1.2 that we call, declared here so that building needs no OpenCL header or library.
+
+#include <cstddef>
+#include <cstdint>
+
+#include "system/system.hpp"
+
+namespace loopwright::runtime::cl {
+
+using Status = std::int32_t;
+using Uint = std::uint32_t;
+using Bits = std::uint64_t;
+using Platform = struct PlatformObject*;
+using Device = struct DeviceObject*;
+using Context = struct ContextObject*;
+using Queue = struct QueueObject*;
+using Buffer = struct BufferObject*;
+using Program = struct ProgramObject*;
+using Kernel = struct KernelObject*;
+using Event = struct EventObject*;
+
+constexpr Status success = 0, allocation_failure = -4, out_of_resources = -5, out_of_host_memory = -6,
+                 invalid_build_options = -43, invalid_work_group_size = -54, invalid_buffer_size = -61;
+
+constexpr Uint platform_name = 0x0902;
+constexpr Uint device_type = 0x1000, device_compute_units = 0x1002, device_max_work_item_dimensions = 0x1003,
+               device_max_work_group_size = 0x1004, device_max_work_item_sizes = 0x1005, device_max_allocation = 0x1010,
+               device_single_fp_config = 0x101B, device_global_memory_size = 0x101F, device_local_memory_size = 0x1023,
+               device_name = 0x102B;
+constexpr Uint program_build_log = 0x1183, profiling_command_end = 0x1283;
+constexpr Uint blocking = 1;
+
+constexpr Bits type_gpu = 1 << 2, type_all = 0xFFFFFFFF;
+constexpr Bits correctly_rounded_divide_sqrt = 1 << 7, queue_profiling = 1 << 1, memory_read_write = 1;
+
+/// The ICD loader.
+struct Api {
+  template <class... Args>
+  using Function = Status (*)(Args...);
+  /// Its last parameters are the events to wait for, and the event to make.
+  template <class... Args>
+  using Command = Status (*)(Queue, Args..., Uint, const Event*, Event*);
+
+  Library library{{"libOpenCL.so.1", "libOpenCL.so"}, Library::Lifetime::process};
+
+  Function<Uint, Platform*, Uint*> get_platforms = library.function("clGetPlatformIDs");
+  Function<Platform, Uint, std::size_t, void*, std::size_t*> get_platform_info = library.function("clGetPlatformInfo");
+  Function<Platform, Bits, Uint, Device*, Uint*> get_devices = library.function("clGetDeviceIDs");
+  Function<Device, Uint, std::size_t, void*, std::size_t*> get_device_info = library.function("clGetDeviceInfo");
+
+  Context (*create_context)(const std::intptr_t*, Uint, const Device*, void*, void*,
+                            Status*) = library.function("clCreateContext");
+  Queue (*create_queue)(Context, Device, Bits, Status*) = library.function("clCreateCommandQueue");
+  Function<Queue> flush = library.function("clFlush");
+  Function<Queue> finish = library.function("clFinish");
+
+  Buffer (*create_buffer)(Context, Bits, std::size_t, void*, Status*) = library.function("clCreateBuffer");
+  Function<Buffer> release_buffer = library.function("clReleaseMemObject");
+  Command<Buffer, Uint, std::size_t, std::size_t, void*> read_buffer = library.function("clEnqueueReadBuffer");
+  Command<Buffer, Uint, std::size_t, std::size_t, const void*> write_buffer = library.function("clEnqueueWriteBuffer");
+  Command<Buffer, const void*, std::size_t, std::size_t, std::size_t> fill_buffer =
+      library.function("clEnqueueFillBuffer");
+
+  Program (*create_program)(Context, Uint, const char**, const std::size_t*,
+                            Status*) = library.function("clCreateProgramWithSource");
+  Function<Program, Uint, const Device*, const char*, void*, void*> build_program = library.function("clBuildProgram");
+  Function<Program, Device, Uint, std::size_t, void*, std::size_t*> get_build_info =
+      library.function("clGetProgramBuildInfo");
+  Function<Program> release_program = library.function("clReleaseProgram");
+
+  Kernel (*create_kernel)(Program, const char*, Status*) = library.function("clCreateKernel");
+  Function<Kernel> release_kernel = library.function("clReleaseKernel");
+  Function<Kernel, Uint, std::size_t, const void*> set_argument = library.function("clSetKernelArg");
+  Command<Kernel, Uint, const std::size_t*, const std::size_t*, const std::size_t*> launch =
+      library.function("clEnqueueNDRangeKernel");
+
+  Command<> mark = library.function("clEnqueueMarkerWithWaitList");
+  Function<Event, Uint, std::size_t, void*, std::size_t*> get_profiling_info =
+      library.function("clGetEventProfilingInfo");
+  Function<Event> release_event = library.function("clReleaseEvent");
+};
+
+}  // namespace loopwright::runtime::cl

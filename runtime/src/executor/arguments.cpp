@@ -1,0 +1,159 @@
+#include "executor/arguments.hpp"
+
+#include <cmath>
+
+#include "loopwright/support/format.hpp"
+#include "loopwright/support/ranges.hpp"
+
+namespace loopwright::runtime {
+namespace {
+
+bool is_finite(const std::complex<double>& value) { return std::isfinite(value.real()) && std::isfinite(value.imag()); }
+
+/// The number that a scalar stands for. `number()` gives a uint64 past 2^63 as a negative integer.
+std::complex<double> meaning_of(const Scalar& value) {
+  if (value.dtype().kind() != DType::Kind::unsigned_integer) return as_complex(value.number());
+  return static_cast<double>(static_cast<std::uint64_t>(std::get<std::int64_t>(value.number())));
+}
+
+/// Whether `converted` stands for the same number as `value`, rounding aside.
+bool keeps_value(const Scalar& value, const Scalar& converted) {
+  const DType to = converted.dtype();
+  if (value.dtype().is_complex() && !to.is_complex()) return false;
+  if (to.is_real() || to.is_complex()) return is_finite(meaning_of(converted)) || !is_finite(meaning_of(value));
+  if (value.dtype().is_real() && !value.is_plain()) return false;  // but 1e6 may be a size
+  return meaning_of(value) == meaning_of(converted);
+}
+
+/// The real type of the widest array of reals or complex numbers; float64 if there is none.
+DType widest_real(const Arguments& arguments) {
+  DType widest;
+  for (const auto& [name, value] : arguments) {
+    const Array* array = std::get_if<Array>(&value);
+    const DType real = array != nullptr ? array->dtype().element() : DType();
+    if (!real || !real.is_real() || real == widest) continue;
+    if (widest && real.size() == widest.size()) widest = DType::float32();  // float16 meets bfloat16
+    if (!widest || real.size() > widest.size()) widest = real;
+  }
+  return widest ? widest : DType::float64();
+}
+
+DType natural_dtype(const Scalar& value, const Arguments& arguments) {
+  if (!value.is_plain()) return value.dtype();
+  if (value.dtype().is_integer()) {
+    const double number = meaning_of(value).real();
+    if (number > INT32_MAX && std::get<std::int64_t>(value.number()) < 0) return value.dtype();
+    return number >= INT32_MIN && number <= INT32_MAX ? DType::int32() : DType::int64();
+  }
+  const DType real = widest_real(arguments);
+  if (value.dtype().is_real()) return real;
+  return DType::complex_of(real == DType::float64() ? real : DType::float32());
+}
+
+Scalar accept_scalar(const ir::Variable& variable, const ArgumentValue& value, const Arguments& arguments) {
+  const Array* array = std::get_if<Array>(&value);
+  if (array != nullptr && !array->shape().empty()) {
+    throw error(variable.span, "'{}' is a single value, but an array of shape {} was passed", variable.name,
+                array->shape());
+  }
+  const Scalar scalar =
+      array != nullptr ? Scalar::from_bytes(array->dtype(), array->bytes().data()) : std::get<Scalar>(value);
+  const DType dtype = variable.dtype ? variable.dtype : natural_dtype(scalar, arguments);
+  return convert_scalar(scalar, dtype, variable.name, variable.span);
+}
+
+Array accept_array(const ir::Variable& variable, const ArgumentValue& value, const Arguments& arguments,
+                   const Device& device) {
+  if (const Array* array = std::get_if<Array>(&value)) {
+    if (!variable.dtype || variable.dtype == array->dtype()) return *array;
+    throw error(variable.span, "'{}' is an array of {}, but an array of {} was passed", variable.name, variable.dtype,
+                array->dtype())
+        .help(fmt::format("convert the array, or leave the dtype of '{}' to the call", variable.name));
+  }
+  if (!variable.axes.empty()) {
+    throw error(variable.span, "'{}' is an array, but the single value {} was passed", variable.name,
+                std::get<Scalar>(value));
+  }
+  const Scalar scalar = accept_scalar(variable, value, arguments);
+  return to_device(device, {static_cast<const std::byte*>(scalar.data()), scalar.dtype().size()}, scalar.dtype(), {});
+}
+
+const ir::Variable& require_argument(const ir::KernelData& kernel, std::string_view name) {
+  const ir::Variable* variable = kernel.variables.find(Symbol(name));
+  if (variable != nullptr && variable->is_argument()) return *variable;
+  const auto is_argument = [&](Symbol each) { return kernel.variables.at(each).is_argument(); };
+  throw unknown_name(kernel.span, "argument", name, filtered(kernel.variables.names(), is_argument));
+}
+
+}  // namespace
+
+const Array* passed_array(const Passed& passed, Symbol name) {
+  const auto found = passed.find(name);
+  return found == passed.end() ? nullptr : std::get_if<Array>(&found->second);
+}
+
+Scalar convert_scalar(const Scalar& value, DType dtype, Symbol name, const Span& span) {
+  if (value.dtype() == dtype) return value;
+  if (!value.dtype().fields().empty() || !dtype.fields().empty()) {
+    throw error(span, "'{}' has type {}, but a {} was passed", name, dtype, value.dtype());
+  }
+  Scalar converted = Scalar::of(dtype, dtype.is_integer() ? value.number() : meaning_of(value));
+  if (keeps_value(value, converted)) return converted;
+  throw error(span, "'{}' has type {}, which cannot hold the {} value {}", name, dtype, value.dtype(), value);
+}
+
+Passed accept_arguments(const ir::KernelData& kernel, const Arguments& arguments, const Device& device) {
+  Passed passed;
+  for (const auto& [name, value] : arguments) {
+    const ir::Variable& variable = require_argument(kernel, name);
+    if (variable.role == ir::Role::value_argument) {
+      passed.emplace(variable.name, accept_scalar(variable, value, arguments));
+    } else {
+      passed.emplace(variable.name, accept_array(variable, value, arguments, device));
+    }
+  }
+  return passed;
+}
+
+Error missing_input(Symbol name, const Span& span) {
+  return error(span, "the kernel reads '{}', but it was not passed", name);
+}
+
+Signature types_of_call(const ir::KernelData& kernel, const std::unordered_set<Symbol>& written, const Passed& passed) {
+  Signature signature;
+  for (const ir::Variable& variable : kernel.variables) {
+    if (variable.is_temporary() || variable.dtype) continue;
+    if (const auto found = passed.find(variable.name); found != passed.end()) {
+      signature.dtypes.emplace_back(variable.name,
+                                    std::visit([](const auto& value) { return value.dtype(); }, found->second));
+    } else if (variable.role == ir::Role::array_argument && !written.contains(variable.name)) {
+      throw missing_input(variable.name, variable.span);
+    }
+  }
+  return signature;
+}
+
+Signature signature_of_call(const ir::KernelData& kernel, const std::unordered_set<Symbol>& written,
+                            const Passed& passed) {
+  Signature signature = types_of_call(kernel, written, passed);
+  std::unordered_map<const Memory*, Symbols> users;
+  for (const ir::Variable& variable : kernel.variables) {
+    const Array* array = passed_array(passed, variable.name);
+    if (array == nullptr || array->size() == 0) continue;
+    if (array->offset() != 0 && !variable.offset && !variable.offset_from_call) {
+      signature.offset_arrays.push_back(variable.name);
+    }
+    signature.wide_offsets |= needs_wide_offsets(array->layout().footprint().second);
+    Symbols& earlier = users[array->buffer().get()];
+    for (const Symbol other : earlier) {
+      const bool is_written = written.contains(variable.name) || written.contains(other);
+      if (is_written && passed_array(passed, other)->layout() == array->layout()) {
+        signature.identical_arrays.emplace_back(other, variable.name);
+      }
+    }
+    earlier.push_back(variable.name);
+  }
+  return signature;
+}
+
+}  // namespace loopwright::runtime

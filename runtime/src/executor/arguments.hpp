@@ -1,0 +1,47 @@
+#pragma once
+
+// What can be said about a call's arguments before the kernel is lowered.
+
+#include <unordered_map>
+#include <unordered_set>
+#include <utility>
+#include <vector>
+
+#include "loopwright/ir/kernel_data.hpp"
+#include "loopwright/runtime/executor.hpp"
+
+namespace loopwright::runtime {
+
+/// An array for each array argument that was passed, and a scalar of its final type for each value.
+using Passed = std::unordered_map<Symbol, ArgumentValue>;
+
+/// Null unless an array was passed for `name`.
+const Array* passed_array(const Passed& passed, Symbol name);
+
+/// Refuses unknown names and wrong dtypes. A number given for an array becomes an array on `device`.
+Passed accept_arguments(const ir::KernelData& kernel, const Arguments& arguments, const Device& device);
+
+/// Refuses a value that the type cannot hold. `name` and `span` are the argument's.
+Scalar convert_scalar(const Scalar& value, DType dtype, Symbol name, const Span& span);
+
+/// All that a call contributes to the code that runs it.
+struct Signature {
+  std::vector<std::pair<Symbol, DType>> dtypes;  ///< of the arguments that have none
+  Symbols offset_arrays;  ///< views that start inside their buffers, for arguments that declare no offset
+  std::vector<std::pair<Symbol, Symbol>> identical_arrays;  ///< one of which is written
+  bool wide_offsets = false;
+
+  bool operator==(const Signature&) const = default;
+};
+
+/// Only the dtypes, for arrays that will be copied before the call. `written` are the variables that the kernel writes.
+Signature types_of_call(const ir::KernelData& kernel, const std::unordered_set<Symbol>& written, const Passed& passed);
+Signature signature_of_call(const ir::KernelData& kernel, const std::unordered_set<Symbol>& written,
+                            const Passed& passed);
+
+Error missing_input(Symbol name, const Span& span);
+
+/// Whether a buffer of that many elements is too long for 32-bit offsets.
+inline bool needs_wide_offsets(std::int64_t length) { return length > INT32_MAX; }
+
+}  // namespace loopwright::runtime

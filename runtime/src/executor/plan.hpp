@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <vector>
+
+#include "executor/sizes.hpp"
+
+namespace loopwright::runtime {
+
+/// What follows from the layouts and integers of a call. It is the same for all calls that agree in them.
+struct Plan {
+  Sizes sizes;
+  std::map<Symbol, Layout> layouts;             ///< of every array argument
+  std::map<Symbol, std::size_t> scratch_bytes;  ///< of the global temporaries
+  bool needs_wide_offsets = false;
+};
+
+/// Refuses arguments that do not fit the program or its assumptions. Inputs may be missing.
+Plan make_plan(const lower::Program& program, const Passed& passed, Strides strides);
+
+/// Equal for calls that have the same plan.
+std::vector<std::int64_t> plan_key(const lower::Program& program, const Passed& passed);
+
+}  // namespace loopwright::runtime

@@ -1,0 +1,146 @@
+// Runs a program's host tree: the loops and branches around its launches.
+
+#include "executor/build.hpp"
+#include "executor/specialization.hpp"
+#include "loopwright/ir/affine_expr.hpp"
+#include "loopwright/support/format.hpp"
+#include "loopwright/support/ranges.hpp"
+
+namespace loopwright::runtime {
+namespace {
+
+using lower::Tree;
+
+class Run {
+ public:
+  explicit Run(const Binding& binding)
+      : binding_(binding),
+        program_(binding.code->program()),
+        module_(binding.code->module()),
+        values_(binding.plan->sizes.values) {}
+
+  void run() {
+    scratch_ = binding_.code->borrow_scratch();
+    for (const auto& [name, bytes] : binding_.plan->scratch_bytes) prepare_temporary(name, bytes);
+    run_trees(program_.host);
+    if (scratch_.contains(program_.fault_buffer)) check_faults();
+    binding_.code->return_scratch(std::move(scratch_));
+  }
+
+ private:
+  void prepare_temporary(Symbol name, std::size_t bytes) {
+    std::shared_ptr<Memory>& memory = scratch_[name];
+    if (!memory || memory->size() < bytes) {
+      memory.reset();
+      try {
+        memory = binding_.code->device().backend().allocate(bytes);
+      } catch (const Error& fault) {
+        throw fault.note({}, fmt::format("for the temporary '{}'", name));
+      }
+    }
+    const auto& initializer = program_.buffers.at(name).initializer;
+    if (initializer && !initializer->empty()) memory->write(0, *initializer);
+    if (name == program_.fault_buffer) memory->clear();
+  }
+
+  std::int64_t evaluate(const ir::Expr& expr) const {
+    if (const std::optional<std::int64_t> value = ir::evaluate(expr, values_)) return *value;
+    throw error(expr->span, "the host cannot compute {}, which decides what to launch", expr);
+  }
+
+  /// False if the trees left the loop around them.
+  bool run_trees(const lower::Trees& trees) {
+    return all_of(trees, [&](const Tree& tree) { return run_tree(tree); });
+  }
+
+  bool run_tree(const Tree& tree) {
+    switch (tree.kind) {
+      case Tree::Kind::launch:
+        launch(static_cast<std::size_t>(tree.count));
+        return true;
+      case Tree::Kind::loop:
+        run_loop(tree);
+        return true;
+      case Tree::Kind::define:
+        define(tree.name, evaluate(tree.value));
+        return true;
+      case Tree::Kind::branch:
+        return run_trees(evaluate(tree.value) != 0 ? tree.body : tree.otherwise);
+      case Tree::Kind::exit:
+        return false;
+      default:
+        throw internal_error("the host's tree holds a statement for the device");
+    }
+  }
+
+  void run_loop(const Tree& loop) {
+    const std::int64_t last = loop.upper ? evaluate(loop.upper) : INT64_MAX;
+    for (std::int64_t at = evaluate(loop.lower); loop.step > 0 ? at <= last : at >= last; at += loop.step) {
+      define(loop.name, at);
+      if (!run_trees(loop.body)) break;
+    }
+  }
+
+  void define(Symbol name, std::int64_t value) {
+    values_[name] = value;
+    host_variables_.insert_or_assign(name, Scalar::of(program_.index_type, value));
+  }
+
+  Parameter parameter(Symbol name) const {
+    if (const Array* array = passed_array(binding_.values, name)) return array->buffer()->as_parameter();
+    if (const auto temporary = scratch_.find(name); temporary != scratch_.end())
+      return temporary->second->as_parameter();
+    const auto passed = binding_.values.find(name);
+    const Scalar& value = passed != binding_.values.end() ? std::get<Scalar>(passed->second) : host_variables_.at(name);
+    return {value.data(), value.dtype().size()};
+  }
+
+  void launch(std::size_t which) const {
+    const lower::Launch& launch = program_.launches[which];
+    Grid groups{};
+    for (std::size_t axis = 0; axis < 3; ++axis) {
+      groups[axis] = launch.groups[axis] ? evaluate(launch.groups[axis]) : 1;
+      if (groups[axis] < 1) return;
+    }
+    check_grid(groups);
+    try {
+      module_.launch(which, groups, launch.group_size,
+                     map_to_vector(launch.parameters, [&](Symbol name) { return parameter(name); }));
+    } catch (const GroupTooLarge&) {
+      throw group_error(launch, fmt::format("{} cannot run so many of this kernel", binding_.code->device().id()));
+    }
+  }
+
+  void check_grid(const Grid& groups) const {
+    const Device& device = binding_.code->device();
+    for (std::size_t axis = 0; axis < 3; ++axis) {
+      if (groups[axis] <= device.limits().groups[axis]) continue;
+      throw error({}, "this call needs {} groups along g.{}, but {} runs at most {}", groups[axis], axis, device.id(),
+                  device.limits().groups[axis])
+          .help("put the longest loop on g.0, or give each group more work");
+    }
+  }
+
+  void check_faults() const {
+    std::array<std::int64_t, 3> fault{};
+    scratch_.at(program_.fault_buffer)->read(0, std::as_writable_bytes(std::span(fault)));
+    const auto [site, subscript, extent] = fault;
+    if (site == 0) return;
+    const lower::CheckedSubscript& checked = program_.checked_subscripts.at(static_cast<std::size_t>(site - 1));
+    throw error(checked.span, "the subscript {} is out of bounds for axis {} of '{}', which has length {}", subscript,
+                checked.axis, checked.array, extent);
+  }
+
+  const Binding& binding_;
+  const lower::Program& program_;
+  const Module& module_;
+  poly::Point values_;
+  std::map<Symbol, Scalar> host_variables_;
+  Scratch scratch_;
+};
+
+}  // namespace
+
+void run(const Binding& binding) { Run(binding).run(); }
+
+}  // namespace loopwright::runtime

@@ -1,0 +1,104 @@
+#include "system/system.hpp"
+
+#include <cerrno>
+#include <cstdlib>
+#include <filesystem>
+#include <sstream>
+#include <system_error>
+
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "loopwright/support/format.hpp"
+
+namespace loopwright::runtime {
+
+std::string environment(std::initializer_list<const char*> names) {
+  for (const char* name : names) {
+    const char* value = std::getenv(name);
+    if (value != nullptr && *value != '\0') return value;
+  }
+  return {};
+}
+
+std::vector<std::string> split_words(std::string_view text) {
+  std::vector<std::string> words;
+  std::istringstream stream{std::string(text)};
+  for (std::string word; stream >> word;) words.push_back(word);
+  return words;
+}
+
+bool run_program(const std::vector<std::string>& command, const std::string& log) {
+  if (command.empty()) throw error({}, "cannot run a program whose name is blank");
+  std::vector<char*> words;
+  words.reserve(command.size() + 1);
+  for (const std::string& word : command) words.push_back(const_cast<char*>(word.c_str()));
+  words.push_back(nullptr);
+
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  if (!log.empty()) {
+    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, log.c_str(), O_WRONLY | O_CREAT | O_TRUNC, 0600);
+    posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
+  }
+  pid_t child = 0;
+  const int code = posix_spawnp(&child, words.front(), &actions, nullptr, words.data(), environ);
+  posix_spawn_file_actions_destroy(&actions);
+  if (code != 0) throw error({}, "cannot run '{}': {}", command.front(), std::generic_category().message(code));
+
+  int status = 0;
+  while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
+  }
+  return WIFEXITED(status) && WEXITSTATUS(status) == 0;
+}
+
+ScratchFolder::ScratchFolder() {
+  const std::string chosen = environment({"TMPDIR"});
+  const std::string parent = chosen.empty() ? "/tmp" : chosen;
+  path_ = parent + "/loopwright-XXXXXX";
+  if (mkdtemp(path_.data()) == nullptr) {
+    throw error({}, "cannot make a folder in '{}': {}", parent, std::generic_category().message(errno))
+        .help("set TMPDIR to a folder that you can write to");
+  }
+}
+
+ScratchFolder::~ScratchFolder() {
+  std::error_code ignored;
+  if (!is_kept_) std::filesystem::remove_all(path_, ignored);
+}
+
+std::string ScratchFolder::file(std::string_view name) const { return fmt::format("{}/{}", path_, name); }
+
+Library::Library(const std::vector<std::string>& names, Lifetime lifetime) {
+  std::string complaint;
+  for (const std::string& name : names) {
+    const int flags = RTLD_NOW | RTLD_LOCAL | (lifetime == Lifetime::process ? RTLD_NODELETE : 0);
+    if (void* handle = dlopen(name.c_str(), flags)) {
+      name_ = name;
+      handle_ = {handle, dlclose};
+      return;
+    }
+    const char* reason = dlerror();
+    if (complaint.empty() && reason != nullptr) complaint = reason;
+  }
+  throw Error({}, complaint);
+}
+
+Library::Function Library::function(const std::string& name) const {
+  void* address = dlsym(handle_.get(), name.c_str());
+  if (address == nullptr) throw error({}, "{} has no function '{}'", name_, name);
+  return {address};
+}
+
+void Library::pin_provider_of(const char* symbol) const {
+  const void* address = dlsym(handle_.get(), symbol);
+  Dl_info provider{};
+  if (address == nullptr || dladdr(address, &provider) == 0) return;
+  if (void* handle = dlopen(provider.dli_fname, RTLD_NOW | RTLD_NOLOAD | RTLD_NODELETE)) dlclose(handle);
+}
+
+}  // namespace loopwright::runtime

@@ -1,0 +1,65 @@
+#pragma once
+
+// What the back ends need from the operating system.
+
+#include <initializer_list>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace loopwright::runtime {
+
+/// The value of the first of these environment variables that is set and not empty; otherwise the empty string.
+std::string environment(std::initializer_list<const char*> names);
+
+/// The words between blanks. No character is special, as no shell is involved.
+std::vector<std::string> split_words(std::string_view text);
+
+/// Runs a program, found on PATH, and returns whether it succeeded. If `log` names a file, it takes both output
+/// streams. A program that cannot be started is an error.
+bool run_program(const std::vector<std::string>& command, const std::string& log = {});
+
+/// A new folder that only this user can enter. It is removed with its contents, unless it is kept.
+class ScratchFolder {
+ public:
+  ScratchFolder();
+  ScratchFolder(const ScratchFolder&) = delete;
+  ScratchFolder& operator=(const ScratchFolder&) = delete;
+  ~ScratchFolder();
+
+  std::string file(std::string_view name) const;
+  void keep() { is_kept_ = true; }
+
+ private:
+  std::string path_;
+  bool is_kept_ = false;
+};
+
+/// A shared library, opened at run time.
+class Library {
+ public:
+  enum class Lifetime : bool { owned, process };
+
+  /// Opens the first of `names` that loads. If none does, the error carries what the loader said.
+  Library(const std::vector<std::string>& names, Lifetime lifetime);
+
+  /// An address that converts to the function pointer which it initialises.
+  struct Function {
+    void* address;
+    template <class Signature>
+    operator Signature*() const {
+      return reinterpret_cast<Signature*>(address);
+    }
+  };
+  Function function(const std::string& name) const;
+
+  /// If this library brought in another that defines `symbol`, keeps that one loaded until the process ends.
+  void pin_provider_of(const char* symbol) const;
+
+ private:
+  std::string name_;
+  std::shared_ptr<void> handle_;
+};
+
+}  // namespace loopwright::runtime
