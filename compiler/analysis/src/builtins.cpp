@@ -80,15 +80,14 @@ void add_generator(Builtins& table, std::string_view algorithm, int words, std::
 Builtins make_builtins() {
   Builtins table;
   add_unary_math(table);
-  add(table, Family::real_math, 2,
-      {"atan2", "copysign", "fdim", "fmax", "fmin", "fmod", "hypot", "nextafter", "remainder"});
+  add(table, Family::real_math, 2, {"atan2", "copysign", "fdim", "fmod", "hypot", "nextafter", "remainder"});
   add(table, Family::real_math, 3, {"fma"});
   add(table, Family::scaling, 2, {"ldexp"});
   add(table, Family::test, 1, {"isnan", "isinf", "isfinite", "signbit"});
   add(table, Family::part, 1, {"abs", "real", "imag"});
   add(table, Family::conjugate, 1, {"conj"});
   add(table, Family::ordering, 1, {"sign"});
-  add(table, Family::ordering, 2, {"min", "max", "minimum", "maximum"});
+  add(table, Family::ordering, 2, {"min", "max", "fmin", "fmax", "minimum", "maximum"});
   add(table, Family::ordering, 3, {"clamp"});
   add(table, Family::power, 2, {"pow"});
   add(table, Family::dot, 2, {"dot"});

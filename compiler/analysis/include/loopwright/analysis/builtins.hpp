@@ -18,7 +18,7 @@ struct Builtin {
     test,          ///< `isnan`, `isinf`, `isfinite`, `signbit`: 1 or 0 as an int32
     part,          ///< `abs`, `real`, `imag`: the operand's type, or the real type of a complex one
     conjugate,
-    ordering,     ///< `min`, `max`, `minimum`, `maximum`, `clamp`, `sign`: one integer or real type
+    ordering,     ///< `min` and `max` in their spellings, `clamp`, `sign`: one integer or real type
     power,        ///< as `**`
     dot,          ///< of two vectors
     constructor,  ///< `make_float4`: gives `dtype`
