@@ -11,6 +11,7 @@ const script::Catalog& catalog() {
     result.add("Data", data_functions());
     result.add("Statements and whole programs", program_functions());
     result.add("Calls", call_functions());
+    result.add("Making kernels in scripts", creation_functions());
     result.set_effect(script::Effect::parallel, {"split_iname", "chunk_iname", "tag_inames", "untag_inames",
                                                  "add_inames_for_unused_hw_axes", "set_temporary_address_space"});
     result.set_effect(script::Effect::speed, {"join_inames",

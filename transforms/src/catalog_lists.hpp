@@ -11,5 +11,6 @@ script::Functions loop_functions();
 script::Functions data_functions();
 script::Functions program_functions();
 script::Functions call_functions();
+script::Functions creation_functions();
 
 }  // namespace loopwright::transforms

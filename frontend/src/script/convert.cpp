@@ -101,6 +101,7 @@ std::string BasicConvert<std::string>::from(const Value& value) {
 template <>
 Text BasicConvert<Text>::from(const Value& value) {
   if (value.is_none()) return {};
+  if (const auto* expression = value.get_if<Expression>()) return {expression->str(), value.span()};
   const auto* string = value.get_if<String>();
   if (string != nullptr && string->span) return {string->span, string->precedence};
   const Text computed(Convert<std::string_view>::from(value), value.span());

@@ -59,8 +59,15 @@ struct LoadedKernel {
   std::map<std::string, Number> sizes;  ///< from the `sizes` lines
   std::vector<Tunable> tunables;
   std::optional<Target> target;  ///< the one that a script gave to `make_kernel`
+  std::vector<Diagnostic> warnings;
 };
 
 LoadedKernel load(const Span& source, Language language, const Catalog& catalog, const LoadOptions& options = {});
+
+struct ExampleRun {
+  Kernel before;  ///< after the example's setup
+  Value result;   ///< of its call
+};
+ExampleRun run_example(const Example& example, const Catalog& catalog);
 
 }  // namespace loopwright::script

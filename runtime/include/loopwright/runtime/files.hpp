@@ -1,16 +1,10 @@
 #pragma once
 
-// Whole files, for the runtime and the tools. Not part of the public interface.
-
-#include <initializer_list>
-#include <string>
-#include <string_view>
+#include "loopwright/support/files.hpp"
 
 namespace loopwright::runtime {
 
-std::string read_file(const std::string& path);
-
-/// Writes the parts one after another. A regular file is replaced whole or left as it was.
-void write_file(const std::string& path, std::initializer_list<std::string_view> parts);
+using loopwright::read_file;
+using loopwright::write_file;
 
 }  // namespace loopwright::runtime

@@ -1,4 +1,4 @@
-#include "loopwright/runtime/files.hpp"
+#include "loopwright/support/files.hpp"
 
 #include <array>
 #include <atomic>
@@ -12,7 +12,7 @@
 
 #include "loopwright/support/format.hpp"
 
-namespace loopwright::runtime {
+namespace loopwright {
 namespace {
 
 namespace fs = std::filesystem;
@@ -72,4 +72,4 @@ void write_file(const std::string& path, std::initializer_list<std::string_view>
   if (code != 0) throw file_error("write", path, code);
 }
 
-}  // namespace loopwright::runtime
+}  // namespace loopwright

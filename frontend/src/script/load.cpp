@@ -1,0 +1,118 @@
+#include "loopwright/script/load.hpp"
+
+#include "loopwright/frontend/make_kernel.hpp"
+#include "loopwright/script/convert.hpp"
+#include "loopwright/support/files.hpp"
+#include "loopwright/support/format.hpp"
+#include "loopwright/support/ranges.hpp"
+#include "script/evaluator.hpp"
+#include "script/lpy.hpp"
+
+namespace loopwright::script {
+namespace {
+
+/// Where a script leaves its result, in order of preference.
+const std::vector<std::string> result_names = {"lp_knl", "knl"};
+
+void run(const Span& script, Evaluator& evaluator, Steps steps) {
+  evaluator.run_script(parse_script(Text(script, Precedence::unambiguous)), steps);
+}
+
+Error no_result(const Span& script) {
+  return error(script.slice(0, 0), "the script leaves no kernel in 'lp_knl'").help("end it with a line lp_knl = ...");
+}
+
+/// `wanted` is the name of a variable or of a kernel, or empty.
+Kernel result_of(const Span& script, const Evaluator& evaluator, const std::string& wanted) {
+  if (const Value* variable = evaluator.find(wanted); variable != nullptr && variable->is<Kernel>()) {
+    return from_value<Kernel>(*variable);
+  }
+  for (const std::string& name : result_names) {
+    const Value* result = evaluator.find(name);
+    if (result == nullptr) continue;
+    const auto& kernel = result->as<Kernel>(fmt::format("a kernel in '{}'", name));
+    if (wanted.empty() || kernel.name() == wanted) return kernel;
+  }
+  if (wanted.empty()) throw no_result(script);
+  Symbols known;
+  for (const auto& [name, value] : evaluator.variables()) {
+    const auto* kernel = value.get_if<Kernel>();
+    if (kernel == nullptr) continue;
+    if (kernel->name() == wanted) return *kernel;
+    add_each_unique(known, Symbols{Symbol(name), Symbol(kernel->name())});
+  }
+  throw unknown_name({}, "kernel", wanted, known);
+}
+
+LoadedKernel load_loopy(const Span& source, Evaluator& evaluator, const LoadOptions& options) {
+  if (!options.schedule.empty()) {
+    throw error({}, "there is no schedule named '{}': a .loopy script has only its own steps", options.schedule)
+        .help("--schedule none leaves those steps out");
+  }
+  run(source, evaluator, options.steps);
+  return {.kernel = result_of(source, evaluator, options.kernel)};
+}
+
+Kernel transformed(const Kernel& kernel, Evaluator& evaluator, const LoadOptions& options) {
+  const Value before = Value::of(kernel);
+  for (const std::string& name : result_names) evaluator.assign(name, before);
+  run(options.transform, evaluator, options.steps);
+  for (const std::string& name : result_names) {
+    const Value& after = *evaluator.find(name);
+    if (after != before) return after.as<Kernel>(fmt::format("a kernel in '{}'", name));
+  }
+  return kernel;
+}
+
+}  // namespace
+
+Language parse_language(std::string_view name, const Span& where) {
+  if (name == "lpy") return Language::lpy;
+  if (name == "loopy" || name == "py") return Language::loopy;
+  throw error(where, "there is no language named '{}'", name).help("the languages are lpy and loopy");
+}
+
+Language language_of(std::string_view path) {
+  if (path.ends_with(".lpy")) return Language::lpy;
+  if (path.ends_with(".loopy") || path.ends_with(".py")) return Language::loopy;
+  throw error({}, "cannot tell the language of '{}' from its name", path)
+      .help("end the name in .lpy or .loopy, or give --lang lpy or --lang loopy");
+}
+
+Span read_source(const std::string& path) {
+  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+  std::string text = read_file(path == "-" ? "/dev/stdin" : path);
+  if (text.starts_with(byte_order_mark)) text.erase(0, byte_order_mark.size());
+  return Span::of(path == "-" ? "<stdin>" : path, std::move(text));
+}
+
+LoadedKernel load(const Span& source, Language language, const Catalog& catalog, const LoadOptions& options) {
+  if (options.schedule == "none") {
+    LoadOptions reference = options;
+    reference.schedule.clear();
+    reference.steps = Steps::none;
+    return load(source, language, catalog, reference);
+  }
+  Evaluator evaluator(catalog, options.definitions);
+  LoadedKernel result =
+      language == Language::lpy ? load_lpy(source, evaluator, options) : load_loopy(source, evaluator, options);
+  if (options.transform) result.kernel = transformed(result.kernel, evaluator, options);
+  if (options.steps == Steps::all) evaluator.require_definitions_used();
+  result.target = evaluator.target();
+  result.warnings = evaluator.warnings();
+  return result;
+}
+
+ExampleRun run_example(const Example& example, const Catalog& catalog) {
+  const auto lines = [](const std::string& text) { return parse_script(Span::of("<example>", text)); };
+  Evaluator evaluator(catalog);
+  const Kernel written = make_kernel(example.domain, example.instructions);
+  const Kernel before = evaluator.run_schedule(lines(example.setup), written, Steps::all);
+  Statements call = lines(example.call);
+  if (!call.back().targets.empty()) return {before, Value::of(evaluator.run_schedule(call, before, Steps::all))};
+  call.back().targets.push_back({.kind = Syntax::Kind::name, .text = "<result>"});
+  evaluator.run_schedule(call, before, Steps::all);
+  return {before, *evaluator.find("<result>")};
+}
+
+}  // namespace loopwright::script

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "loopwright/script/load.hpp"
+#include "script/evaluator.hpp"
+
+namespace loopwright::script {
+
+/// Builds the kernels of an `.lpy` file, picks one and applies its schedule.
+LoadedKernel load_lpy(const Span& source, Evaluator& evaluator, const LoadOptions& options);
+
+}  // namespace loopwright::script
