@@ -191,42 +191,61 @@ std::string header_for(DType dtype, const Shape& shape) {
   return preamble + text;
 }
 
-/// The lanes of each element one after another, converted to `to`.
-std::vector<std::byte> unpack_lanes(const std::vector<std::byte>& elements, DType from, DType to) {
-  const auto lanes = static_cast<std::size_t>(from.lanes());
-  const std::size_t count = elements.size() / from.size() * lanes;
-  const DType lane = from.element();
-  std::vector<std::byte> result(count * to.size());
-  for (std::size_t k = 0; k < count; ++k) {
-    const std::byte* source = &elements[k / lanes * from.size() + k % lanes * lane.size()];
-    store_number(to, load_number(lane, source), &result[k * to.size()]);
+/// The scalar type by which a file holds elements of `dtype`.
+DType stored_type(DType dtype) {
+  const DType scalar = dtype.kind() == DType::Kind::vector ? dtype.element() : dtype;
+  return scalar == DType("bfloat16") ? DType::float32() : scalar;
+}
+
+/// The same numbers in the same order, as an array of another shape whose elements have other lanes or precision.
+Array regroup(const Array& array, DType to, const Shape& shape) {
+  const DType from = array.dtype();
+  const auto place = [](DType dtype, std::size_t number) {
+    const auto lanes = static_cast<std::size_t>(dtype.lanes());
+    return number / lanes * dtype.size() + number % lanes * dtype.element().size();
+  };
+  const std::vector<std::byte> source = array.bytes();
+  std::vector<std::byte> result(static_cast<std::size_t>(Layout::packed(shape).size()) * to.size());
+  for (std::size_t number = 0; number < static_cast<std::size_t>(array.size() * from.lanes()); ++number) {
+    store_number(to.element(), load_number(from.element(), &source[place(from, number)]), &result[place(to, number)]);
   }
-  return result;
+  return to_device(array.device(), result, to, shape);
+}
+
+Array as_wanted(const Array& stored, DType wanted) {
+  if (!wanted || wanted == stored.dtype() || stored_type(wanted) != stored.dtype()) return stored;
+  Shape shape = stored.shape();
+  if (wanted.lanes() > 1) {
+    if (shape.empty() || shape.back() != wanted.lanes()) return stored;
+    shape.pop_back();
+  }
+  return regroup(stored, wanted, shape);
+}
+
+Array as_stored(const Array& array) {
+  const DType dtype = array.dtype();
+  if (stored_type(dtype) == dtype) return array;
+  Shape shape = array.shape();
+  if (dtype.lanes() > 1) shape.push_back(dtype.lanes());
+  return regroup(array, stored_type(dtype), shape);
 }
 
 }  // namespace
 
-Array load_npy(const std::string& path, const Device& device) {
+Array load_npy(const std::string& path, const Device& device, DType wanted) {
   std::string file = runtime::read_file(path);
   try {
-    return parse_npy(std::move(file), device);
+    return as_wanted(parse_npy(std::move(file), device), wanted);
   } catch (const Error& fault) {
     throw error({}, "cannot read '{}': {}", path, fault.diagnostic().message);
   }
 }
 
 void save_npy(const std::string& path, const Array& array) {
-  DType dtype = array.dtype();
-  Shape shape = array.shape();
-  if (dtype.kind() == DType::Kind::vector) {
-    shape.push_back(dtype.lanes());
-    dtype = dtype.element();
-  }
-  if (dtype == DType("bfloat16")) dtype = DType::float32();
-  std::vector<std::byte> elements = array.bytes();
-  if (dtype != array.dtype()) elements = unpack_lanes(elements, array.dtype(), dtype);
-  runtime::write_file(path,
-                      {header_for(dtype, shape), {reinterpret_cast<const char*>(elements.data()), elements.size()}});
+  const Array stored = as_stored(array);
+  const std::vector<std::byte> elements = stored.bytes();
+  runtime::write_file(path, {header_for(stored.dtype(), stored.shape()),
+                             {reinterpret_cast<const char*>(elements.data()), elements.size()}});
 }
 
 }  // namespace loopwright

@@ -2,6 +2,8 @@
 
 // The whole public interface.
 
+#include "loopwright/codegen/generate_code.hpp"
+#include "loopwright/frontend/make_kernel.hpp"
 #include "loopwright/ir/kernel.hpp"
 #include "loopwright/runtime/array.hpp"
 #include "loopwright/runtime/auto_test.hpp"

@@ -115,8 +115,12 @@ Passed accept_arguments(const ir::KernelData& kernel, const Arguments& arguments
   return passed;
 }
 
-Error missing_input(Symbol name, const Span& span) {
-  return error(span, "the kernel reads '{}', but it was not passed", name);
+MissingInput::MissingInput(Symbol name, const Span& span)
+    : Error(error(span, "the kernel reads '{}', but it was not passed", name)), name_(name) {}
+
+Error in_call(const Error& fault, const CallSite& call) {
+  if (!call.span()) return fault;
+  return fault.diagnostic().span ? fault.note(call, "in this call") : fault.or_at(call);
 }
 
 Signature types_of_call(const ir::KernelData& kernel, const std::unordered_set<Symbol>& written, const Passed& passed) {
@@ -127,7 +131,7 @@ Signature types_of_call(const ir::KernelData& kernel, const std::unordered_set<S
       signature.dtypes.emplace_back(variable.name,
                                     std::visit([](const auto& value) { return value.dtype(); }, found->second));
     } else if (variable.role == ir::Role::array_argument && !written.contains(variable.name)) {
-      throw missing_input(variable.name, variable.span);
+      throw MissingInput(variable.name, variable.span);
     }
   }
   return signature;

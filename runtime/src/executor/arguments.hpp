@@ -39,7 +39,17 @@ Signature types_of_call(const ir::KernelData& kernel, const std::unordered_set<S
 Signature signature_of_call(const ir::KernelData& kernel, const std::unordered_set<Symbol>& written,
                             const Passed& passed);
 
-Error missing_input(Symbol name, const Span& span);
+class MissingInput : public Error {
+ public:
+  MissingInput(Symbol name, const Span& span);
+  Symbol name() const { return name_; }
+
+ private:
+  Symbol name_;
+};
+
+/// Adds the place of the call to an error.
+Error in_call(const Error& fault, const CallSite& call);
 
 /// Whether a buffer of that many elements is too long for 32-bit offsets.
 inline bool needs_wide_offsets(std::int64_t length) { return length > INT32_MAX; }

@@ -88,6 +88,9 @@ std::unique_ptr<Module> build_module(const lower::Program& program, const Device
   if (program.options.edit_code) source.text = edited(source.text, program.target);
   std::vector<std::string> options;
   for (const std::string& option : program.options.build_options) append(options, split_words(option));
+  // A kernel that was written with OpenCL in mind runs on the other targets too.
+  if (program.target != Target::opencl)
+    std::erase_if(options, [](const auto& each) { return each.starts_with("-cl-"); });
   try {
     return device.backend().build(source, options);
   } catch (const BuildFailure& failure) {

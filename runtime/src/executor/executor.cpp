@@ -5,14 +5,6 @@
 #include "loopwright/support/ranges.hpp"
 
 namespace loopwright {
-namespace {
-
-Error in_call(const Error& fault, const CallSite& call) {
-  if (!call.span()) return fault;
-  return fault.diagnostic().span ? fault.note(call, "in this call") : fault.or_at(call);
-}
-
-}  // namespace
 
 Array Outputs::at(std::string_view name, const CallSite& call) const {
   for (const auto& [each, array] : *this) {
@@ -57,7 +49,7 @@ Call Executor::bind(const Arguments& arguments, const CallSite& call) const {
   try {
     return Call(std::make_shared<const runtime::Binding>(specializations_->bind(arguments)));
   } catch (const Error& fault) {
-    throw in_call(fault, call);
+    throw runtime::in_call(fault, call);
   }
 }
 
@@ -65,7 +57,7 @@ Arguments Executor::arrange(const Arguments& arguments, const CallSite& call) co
   try {
     return specializations_->arrange(arguments);
   } catch (const Error& fault) {
-    throw in_call(fault, call);
+    throw runtime::in_call(fault, call);
   }
 }
 

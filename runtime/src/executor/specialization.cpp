@@ -24,7 +24,7 @@ void check_devices(const ir::KernelData& kernel, const Passed& passed, const Dev
 void check_inputs(const lower::Program& program, const Passed& passed) {
   for (const lower::Argument& argument : program.arguments) {
     const bool is_needed = argument.is_array ? argument.is_input : !argument.dtype.is_integer();
-    if (is_needed && !passed.contains(argument.name)) throw missing_input(argument.name, argument.span);
+    if (is_needed && !passed.contains(argument.name)) throw MissingInput(argument.name, argument.span);
   }
 }
 

@@ -53,6 +53,10 @@ class Mismatch : public Error {
 TestResult auto_test_vs_ref(const Kernel& reference, const Kernel& kernel, const Device& device,
                             const TestOptions& options = {}, const CallSite& call = CallSite());
 
+/// Whether the kernel means something only with its parallel loops, as when its work-items exchange values across a
+/// barrier. Then its reference must have those loops too, and keeps them when it runs.
+bool needs_parallel_reference(const Kernel& kernel, const Arguments& parameters);
+
 /// The time and rates alone.
 Measurement benchmark(const Kernel& kernel, const Device& device, const TestOptions& options = {},
                       const CallSite& call = CallSite());

@@ -36,6 +36,8 @@ struct DeviceInfo {
   int compute_units = 1;
   std::int64_t memory_bytes = 0;
   DeviceLimits limits;
+
+  std::string str() const { return id + " (" + name + ")"; }
 };
 
 /// Something that runs kernels, and its queue: work runs in the order in which it was asked for, while the host goes
@@ -46,7 +48,8 @@ class Device {
   static Device best();
   /// The first GPU of that target, else its first device.
   static Device best(Target target, const CallSite& call = CallSite());
-  /// "c", "opencl:1" or "cuda:0"; with no number, the best of that target.
+  /// "c", "opencl:1" or "cuda:0"; with no number, the best of that target. "cuda:none" needs no GPU: it takes
+  /// calls as far as compiling them with NVRTC, but cannot run them.
   static Device open(std::string_view id, const CallSite& call = CallSite());
   /// The C target, whose memory is the host's. It always exists.
   static Device host();

@@ -1,0 +1,127 @@
+#include "testing/trial.hpp"
+
+#include <algorithm>
+#include <chrono>
+
+#include "loopwright/support/format.hpp"
+#include "loopwright/support/ranges.hpp"
+#include "testing/numbers.hpp"
+
+namespace loopwright::runtime {
+namespace {
+
+Binding foresee(Specializations& executor, const Arguments& parameters) {
+  try {
+    return executor.foresee(parameters, Specializations::Inputs::optional);
+  } catch (const MissingInput& input) {
+    throw error(input.diagnostic().span, "cannot make random values for '{}', whose dtype is not known", input.name())
+        .help(fmt::format("declare it, with add_dtypes or --dtype {}=float32, or pass the array", input.name()));
+  }
+}
+
+/// The shortest axis that a subscript made of data may go into.
+std::int64_t subscript_bound(const lower::Program& program, const Plan& plan, std::int64_t bound) {
+  for (const lower::CheckedSubscript& checked : program.checked_subscripts) {
+    const auto layout = plan.layouts.find(checked.array);
+    const auto axis = static_cast<std::size_t>(checked.axis);
+    if (layout == plan.layouts.end() || axis >= layout->second.shape.size()) continue;
+    bound = std::min(bound, layout->second.shape[axis]);
+  }
+  return bound;
+}
+
+double median_seconds(const Call& call, double budget) {
+  constexpr std::size_t fewest = 5;  // unless they take ten times the budget
+  constexpr std::size_t most = 1000;
+  const auto start = std::chrono::steady_clock::now();
+  std::vector<double> times;
+  for (double spent = 0; times.empty() || (times.size() < most && spent < budget * (times.size() < fewest ? 10 : 1));) {
+    times.push_back(call.time());
+    spent = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  }
+  std::sort(times.begin(), times.end());
+  return (times[(times.size() - 1) / 2] + times[times.size() / 2]) / 2;
+}
+
+double bytes_moved(const Binding& binding) {
+  double bytes = 0;
+  for (const auto& [name, layout] : binding.plan->layouts) {
+    const lower::Argument& argument = binding.code->program().arguments.at(name);
+    const int passes = (argument.is_input ? 1 : 0) + (argument.is_output ? 1 : 0);
+    bytes += passes * static_cast<double>(layout.size()) * static_cast<double>(argument.dtype.size());
+  }
+  return bytes;
+}
+
+}  // namespace
+
+bool has_argument(const Kernel& kernel, std::string_view name) {
+  const ir::Variable* variable = kernel->variables.find(Symbol(name));
+  return variable != nullptr && variable->is_argument();
+}
+
+Arguments arguments_for(const Kernel& kernel, Arguments arguments) {
+  std::erase_if(arguments, [&](const auto& entry) { return !has_argument(kernel, entry.first); });
+  return arguments;
+}
+
+Kernel guarded(const Kernel& kernel) {
+  ir::KernelData data = *kernel;
+  data.options.check_bounds = true;
+  data.options.write_code = data.options.edit_code = false;
+  data.options.silenced_warnings = {"*"};
+  return data;
+}
+
+Trial::Trial(const Kernel& kernel, const Device& device, const Arguments& parameters, const ExecutorOptions& options)
+    : executor_(kernel, device, options), foreseen_(foresee(executor_, parameters)) {}
+
+Arguments Trial::make_arguments(std::uint64_t seed, double lowest_real) const {
+  Distribution distribution{.lowest_real = lowest_real};
+  distribution.integer_bound = subscript_bound(program(), *foreseen_.plan, distribution.integer_bound);
+  std::mt19937_64 engine(seed);
+  Arguments arguments;
+  for (const lower::Argument& argument : program().arguments) {
+    const std::string& name = argument.name.str();
+    if (const auto given = foreseen_.values.find(argument.name); given != foreseen_.values.end()) {
+      arguments.emplace(name, given->second);
+    } else if (argument.is_array) {
+      const Shape& shape = foreseen_.plan->layouts.at(argument.name).shape;
+      arguments.emplace(name, argument.is_input ? random_array(argument.dtype, shape, distribution, engine)
+                                                : blank_array(argument.dtype, shape));
+    } else if (!argument.dtype.is_integer()) {
+      arguments.emplace(name, random_array(argument.dtype, {}, distribution, engine));
+    } else if (!argument.is_implicit) {
+      arguments.emplace(name, foreseen_.plan->sizes.values.at(argument.name));
+    }
+  }
+  return arguments;
+}
+
+bool Trial::needs_random_integers() const {
+  return any_of(program().arguments, [&](const lower::Argument& argument) {
+    return argument.is_array && argument.is_input && argument.dtype.element().is_integer() &&
+           !foreseen_.values.contains(argument.name);
+  });
+}
+
+Binding Trial::run(const Arguments& arguments) {
+  Binding binding = executor_.bind(executor_.arrange(arguments));
+  try {
+    runtime::run(binding);
+  } catch (const Error& fault) {
+    if (!needs_random_integers() || program().checked_subscripts.empty()) throw;
+    throw fault.help("random integers do not suit this kernel, so pass the arrays that its subscripts come from");
+  }
+  executor_.device().finish();
+  return binding;
+}
+
+Measurement measure(const Binding& binding, double timing_seconds) {
+  const DeviceInfo& device = binding.code->device().info();
+  const double seconds = median_seconds(Call(std::make_shared<const Binding>(binding)), timing_seconds);
+  const auto giga_rate = [&](double count) { return seconds > 0 ? count / seconds * 1e-9 : 0; };
+  return {.device = device.str(), .seconds = seconds, .gbytes_per_second = giga_rate(bytes_moved(binding))};
+}
+
+}  // namespace loopwright::runtime

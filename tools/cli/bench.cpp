@@ -1,0 +1,18 @@
+#include "commands.hpp"
+#include "json.hpp"
+
+namespace loopwright::cli {
+
+void bench(const TimingCommand& command) {
+  const KernelFile file(command.kernel);
+  const Device device = command.device.open();
+  const script::LoadedKernel loaded = file.load(device.target());
+
+  TestOptions options = command.options;
+  options.executor.backwards = command.device.backwards;
+  options.parameters = read_parameters(command.values, loaded);
+  const Measurement measurement = benchmark(loaded.kernel, device, options, nowhere);
+  print(command.json ? to_json(measurement) : measurement.str() + "\n");
+}
+
+}  // namespace loopwright::cli

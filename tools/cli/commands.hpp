@@ -1,0 +1,50 @@
+#pragma once
+
+// Each command is one function in a file of its own. It fails by throwing an Error or a UsageError.
+
+#include "options.hpp"
+
+namespace loopwright::cli {
+
+struct CompileCommand {
+  KernelFlags kernel;
+  std::string output = "-";
+  std::string target;
+  std::string manifest;
+  bool print_ir = false;
+  bool is_loopy_form = false;  ///< then a target that the script names comes before the default
+};
+void compile(const CompileCommand& command);
+
+struct RunCommand {
+  KernelFlags kernel;
+  DeviceFlags device;
+  Words values;
+  std::string folder;
+  bool dry_run = false;
+};
+void run(const RunCommand& command);
+
+struct TimingCommand {
+  KernelFlags kernel;
+  DeviceFlags device;
+  Words values;
+  TestOptions options{.quiet = true};
+  bool json = false;
+};
+void check(const TimingCommand& command);
+void bench(const TimingCommand& command);
+
+struct ShowCommand {
+  KernelFlags kernel;
+  std::string target = "opencl";
+  bool ir = false, tree = false, dependencies = false;
+};
+void show(const ShowCommand& command);
+
+struct DevicesCommand {
+  bool bench = false, json = false;
+};
+void devices(const DevicesCommand& command);
+
+}  // namespace loopwright::cli

@@ -1,0 +1,117 @@
+#include "json.hpp"
+
+#include <nlohmann/json.hpp>
+
+namespace loopwright::cli {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr int one_line = -1;
+
+std::string dump(const Json& json, int indent) {
+  return json.dump(indent, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+Json describe(const GeneratedCode::Argument& argument) {
+  Json json{{"name", argument.name},
+            {"dtype", argument.dtype.str()},
+            {"kind", argument.is_array ? "array" : "value"},
+            {"input", argument.is_input || !argument.is_array},
+            {"output", argument.is_output}};
+  if (argument.is_array) {
+    json["shape"] = argument.shape;
+    json["strides"] = argument.strides;
+    json["offset"] = argument.offset.empty() ? "0" : argument.offset;
+  }
+  return json;
+}
+
+Json describe(const GeneratedCode::Temporary& temporary) {
+  return {{"name", temporary.name}, {"dtype", temporary.dtype.str()}, {"length", temporary.length}};
+}
+
+Json describe(const GeneratedCode::Function& function) {
+  return {{"name", function.name},
+          {"parameters", function.parameters},
+          {"groups", function.groups},
+          {"group_size", function.group_size},
+          {"local_bytes", function.local_bytes},
+          {"dynamic_local_bytes", function.dynamic_local_bytes}};
+}
+
+Json describe(const Measurement& measurement) {
+  return {{"device", measurement.device},
+          {"seconds", measurement.seconds},
+          {"gflops", measurement.gflops ? Json(*measurement.gflops) : Json()},
+          {"gbytes_per_second", measurement.gbytes_per_second}};
+}
+
+Json describe(const DeviceReport& report) {
+  const auto limit = [](std::int64_t value) { return value == DeviceLimits::none ? Json() : Json(value); };
+  const auto per_axis = [&](const auto& values) {
+    return Json::array({limit(values[0]), limit(values[1]), limit(values[2])});
+  };
+  const DeviceInfo& info = report.info;
+  Json json{{"id", info.id},
+            {"name", info.name},
+            {"platform", info.platform},
+            {"target", name_of(info.target)},
+            {"gpu", info.is_gpu},
+            {"compute_units", info.compute_units},
+            {"memory_bytes", info.memory_bytes},
+            {"limits",
+             {{"work_items", limit(info.limits.work_items)},
+              {"group_size", per_axis(info.limits.group_size)},
+              {"groups", per_axis(info.limits.groups)},
+              {"local_bytes", limit(info.limits.local_bytes)},
+              {"buffer_bytes", limit(info.limits.buffer_bytes)}}}};
+  if (report.rates) {
+    json["launch_seconds"] = report.rates->launch_seconds;
+    json["gbytes_per_second"] = report.rates->gbytes_per_second;
+    json["gflops"] = report.rates->gflops;
+  }
+  return json;
+}
+
+template <class Item>
+Json describe_each(const std::vector<Item>& items) {
+  Json list = Json::array();
+  for (const Item& item : items) list.push_back(describe(item));
+  return list;
+}
+
+}  // namespace
+
+std::string manifest_json(const std::string& name, Target target, const GeneratedCode& code) {
+  Json json{{"name", name},
+            {"target", name_of(target)},
+            {"arguments", describe_each(code.arguments)},
+            {"temporaries", describe_each(code.temporaries)},
+            {"kernels", describe_each(code.functions)}};
+  if (!code.host_function.empty()) json["host_function"] = code.host_function;
+  return dump(json, 2);
+}
+
+std::string to_json(const Measurement& measurement) { return dump(describe(measurement), one_line); }
+
+std::string to_json(const TestResult& result) {
+  Json json = describe(result);
+  json["ok"] = true;
+  json["max_error"] = result.max_error;
+  return dump(json, one_line);
+}
+
+std::string to_json(const Mismatch& mismatch, const Device& device) {
+  return dump({{"device", device.info().str()},
+               {"seconds", nullptr},
+               {"gflops", nullptr},
+               {"gbytes_per_second", nullptr},
+               {"ok", false},
+               {"max_error", mismatch.max_error()}},
+              one_line);
+}
+
+std::string to_json(const std::vector<DeviceReport>& devices) { return dump(describe_each(devices), 2); }
+
+}  // namespace loopwright::cli

@@ -1,0 +1,26 @@
+#pragma once
+
+// Everything that the tool writes as JSON, so that only one file pays for the library's header.
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "loopwright/codegen/generate_code.hpp"
+#include "loopwright/runtime/auto_test.hpp"
+#include "loopwright/runtime/device_rates.hpp"
+
+namespace loopwright::cli {
+
+struct DeviceReport {
+  DeviceInfo info;
+  std::optional<DeviceRates> rates;
+};
+
+std::string manifest_json(const std::string& name, Target target, const GeneratedCode& code);
+std::string to_json(const Measurement& measurement);
+std::string to_json(const TestResult& result);
+std::string to_json(const Mismatch& mismatch, const Device& device);
+std::string to_json(const std::vector<DeviceReport>& devices);
+
+}  // namespace loopwright::cli

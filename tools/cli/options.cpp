@@ -1,0 +1,145 @@
+#include "options.hpp"
+
+#include <charconv>
+#include <cstdio>
+#include <filesystem>
+
+#include "loopwright/ir/kernel_data.hpp"
+#include "loopwright/ir/traverse.hpp"
+#include "loopwright/runtime/npy.hpp"
+#include "loopwright/support/format.hpp"
+#include "loopwright/support/ranges.hpp"
+#include "loopwright/transforms/catalog.hpp"
+#include "loopwright/transforms/program.hpp"
+
+namespace loopwright::cli {
+namespace {
+
+script::Language language_for(const KernelFlags& flags) {
+  if (!flags.language.empty()) return script::parse_language(flags.language);
+  return flags.file == "-" ? script::Language::loopy : script::language_of(flags.file);
+}
+
+template <class T>
+std::optional<T> parse_whole(std::string_view text) {
+  if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
+  T value{};
+  const auto [end, failure] = std::from_chars(text.data(), text.data() + text.size(), value);
+  return failure == std::errc() && end == text.data() + text.size() ? std::optional(value) : std::nullopt;
+}
+
+/// As Python writes one: "2j", "1.5-2e-3j".
+std::optional<std::complex<double>> parse_complex(std::string_view text) {
+  if (!text.ends_with('j')) return std::nullopt;
+  text.remove_suffix(1);
+  if (const auto imaginary = parse_whole<double>(text)) return std::complex<double>(0, *imaginary);
+  for (std::size_t sign = text.find_first_of("+-", 1); sign < text.size(); sign = text.find_first_of("+-", sign + 1)) {
+    const auto real = parse_whole<double>(text.substr(0, sign));
+    const auto imaginary = parse_whole<double>(text.substr(sign));
+    if (real && imaginary) return std::complex<double>(*real, *imaginary);
+  }
+  return std::nullopt;
+}
+
+std::optional<Scalar> parse_scalar(std::string_view text) {
+  if (text == "True" || text == "true") return Scalar(true);
+  if (text == "False" || text == "false") return Scalar(false);
+  if (const auto value = parse_whole<std::int64_t>(text)) return Scalar(*value);
+  if (const auto value = parse_whole<std::uint64_t>(text)) return Scalar(*value);
+  if (const auto value = parse_whole<double>(text)) return Scalar(*value);
+  if (const auto value = parse_complex(text)) return Scalar(*value);
+  return std::nullopt;
+}
+
+/// Whether an array of the kernel that was passed has the size in its shape.
+bool is_told_by_arrays(Symbol size, const Kernel& kernel, const Arguments& arguments) {
+  return any_of(kernel->variables, [&](const ir::Variable& variable) {
+    return arguments.contains(variable.name.str()) && any_of(variable.axes, [&](const ir::Axis& axis) {
+             return axis.extent && contains(ir::free_names(axis.extent), size);
+           });
+  });
+}
+
+}  // namespace
+
+KernelFile::KernelFile(KernelFlags flags)
+    : flags_(std::move(flags)), options_{.schedule = flags_.schedule, .kernel = flags_.kernel} {
+  for (const std::string& word : flags_.definitions) {
+    const auto [name, value] = split_assignment(word, "-D NAME=VALUE");
+    options_.definitions[name] = value;
+  }
+  source_ = script::read_source(flags_.file);
+  language_ = language_for(flags_);
+  if (!flags_.transform.empty()) options_.transform = script::read_source(flags_.transform);
+}
+
+script::LoadedKernel KernelFile::load(Target target, script::Steps steps) const {
+  script::LoadOptions options = options_;
+  options.target = target;
+  options.steps = steps;
+  script::LoadedKernel loaded = script::load(source_, language_, transforms::catalog(), options);
+  for (const std::string& word : flags_.dtypes) {
+    const auto [names, dtype] = split_assignment(word, "--dtype NAME=DTYPE");
+    const Span place = Span::of("--dtype", word);
+    const DType type = DType::parse(dtype, place.slice(names.size() + 1, dtype.size()));
+    loaded.kernel = add_dtypes(loaded.kernel, {{Text(place.slice(0, names.size())), type}}, place);
+  }
+  ir::KernelData data = *loaded.kernel;
+  data.options.check_bounds |= flags_.check_bounds;
+  append(data.options.silenced_warnings, flags_.silenced);
+  loaded.kernel = std::move(data);
+  return loaded;
+}
+
+Device DeviceFlags::open() const {
+  if (device.empty() && target.empty()) return backwards ? Device::host() : Device::best();
+  Device opened = Device::open(device.empty() ? target : device, nowhere);
+  if (!target.empty() && name_of(opened.target()) != target) {
+    throw UsageError(fmt::format("--device {} is not of --target {}", device, target));
+  }
+  return opened;
+}
+
+std::pair<std::string, std::string> split_assignment(const std::string& word, std::string_view form) {
+  const std::size_t sign = word.find('=');
+  if (sign == 0 || sign == std::string::npos || sign + 1 == word.size()) {
+    throw UsageError(fmt::format("expected {}, not '{}'", form, word));
+  }
+  return {word.substr(0, sign), word.substr(sign + 1)};
+}
+
+Arguments read_arguments(const Words& words, const Kernel& kernel) {
+  Arguments arguments;
+  for (const std::string& word : words) {
+    const auto [name, text] = split_assignment(word, "NAME=NUMBER or NAME=FILE.npy");
+    if (arguments.contains(name)) throw UsageError(fmt::format("'{}' is given twice", name));
+    std::error_code ignored;
+    if (const std::optional<Scalar> scalar = parse_scalar(text)) {
+      arguments.emplace(name, *scalar);
+    } else if (text.ends_with(".npy") || std::filesystem::exists(text, ignored)) {
+      const ir::Variable* variable = kernel->variables.find(Symbol(name));
+      try {
+        arguments.emplace(name, load_npy(text, Device::host(), variable != nullptr ? variable->dtype : DType()));
+      } catch (const Error& fault) {
+        throw fault.note({}, fmt::format("it was given for the argument '{}'", name));
+      }
+    } else {
+      throw UsageError(fmt::format("'{}', given for '{}', is neither a number nor a .npy file", text, name));
+    }
+  }
+  return arguments;
+}
+
+Arguments read_parameters(const Words& words, const script::LoadedKernel& loaded) {
+  Arguments arguments = read_arguments(words, loaded.kernel);
+  for (const auto& size : loaded.sizes) {
+    const Symbol name(size.first);
+    if (!loaded.kernel->variables.contains(name) || is_told_by_arrays(name, loaded.kernel, arguments)) continue;
+    arguments.emplace(size.first, std::visit([](auto value) { return Scalar(value); }, size.second));
+  }
+  return arguments;
+}
+
+void print(std::string_view text) { std::fwrite(text.data(), 1, text.size(), stdout); }
+
+}  // namespace loopwright::cli
