@@ -6,7 +6,7 @@
 #include <optional>
 #include <string_view>
 
-#include "loopwright/runtime/files.hpp"
+#include "loopwright/support/files.hpp"
 #include "loopwright/support/format.hpp"
 
 namespace loopwright {
@@ -233,7 +233,7 @@ Array as_stored(const Array& array) {
 }  // namespace
 
 Array load_npy(const std::string& path, const Device& device, DType wanted) {
-  std::string file = runtime::read_file(path);
+  std::string file = read_file(path);
   try {
     return as_wanted(parse_npy(std::move(file), device), wanted);
   } catch (const Error& fault) {
@@ -244,8 +244,8 @@ Array load_npy(const std::string& path, const Device& device, DType wanted) {
 void save_npy(const std::string& path, const Array& array) {
   const Array stored = as_stored(array);
   const std::vector<std::byte> elements = stored.bytes();
-  runtime::write_file(path, {header_for(stored.dtype(), stored.shape()),
-                             {reinterpret_cast<const char*>(elements.data()), elements.size()}});
+  write_file(path, {header_for(stored.dtype(), stored.shape()),
+                    {reinterpret_cast<const char*>(elements.data()), elements.size()}});
 }
 
 }  // namespace loopwright

@@ -3,8 +3,8 @@
 
 #include "commands.hpp"
 #include "json.hpp"
-#include "loopwright/runtime/files.hpp"
 #include "loopwright/runtime/warnings.hpp"
+#include "loopwright/support/files.hpp"
 #include "loopwright/support/format.hpp"
 
 namespace loopwright::cli {
@@ -26,7 +26,7 @@ void refuse_to_overwrite(const std::string& output, const std::string& input) {
 
 void write_output(const std::string& path, std::string_view text) {
   if (path == "-") return print(text);
-  runtime::write_file(path, {text});
+  write_file(path, {text});
 }
 
 }  // namespace

@@ -7,8 +7,10 @@
 #include "loopwright/ir/kernel_data.hpp"
 #include "loopwright/ir/traverse.hpp"
 #include "loopwright/runtime/npy.hpp"
+#include "loopwright/runtime/warnings.hpp"
 #include "loopwright/support/format.hpp"
 #include "loopwright/support/ranges.hpp"
+#include "loopwright/support/text.hpp"
 #include "loopwright/transforms/catalog.hpp"
 #include "loopwright/transforms/program.hpp"
 
@@ -78,6 +80,7 @@ script::LoadedKernel KernelFile::load(Target target, script::Steps steps) const 
   options.target = target;
   options.steps = steps;
   script::LoadedKernel loaded = script::load(source_, language_, transforms::catalog(), options);
+  if (steps == script::Steps::all) report(loaded.warnings);
   for (const std::string& word : flags_.dtypes) {
     const auto [names, dtype] = split_assignment(word, "--dtype NAME=DTYPE");
     const Span place = Span::of("--dtype", word);
@@ -89,6 +92,13 @@ script::LoadedKernel KernelFile::load(Target target, script::Steps steps) const 
   append(data.options.silenced_warnings, flags_.silenced);
   loaded.kernel = std::move(data);
   return loaded;
+}
+
+void KernelFile::report(const std::vector<Diagnostic>& warnings) const {
+  for (const Diagnostic& warning : warnings) {
+    const auto silences = [&](const std::string& pattern) { return glob_matches(pattern, warning.warning_name); };
+    if (!any_of(flags_.silenced, silences)) warn(warning);
+  }
 }
 
 Device DeviceFlags::open() const {

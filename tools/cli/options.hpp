@@ -38,6 +38,8 @@ class KernelFile {
   script::LoadedKernel load(Target target, script::Steps steps = script::Steps::all) const;
 
  private:
+  void report(const std::vector<Diagnostic>& warnings) const;
+
   KernelFlags flags_;
   script::LoadOptions options_;
   Span source_;

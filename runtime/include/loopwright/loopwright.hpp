@@ -13,5 +13,6 @@
 #include "loopwright/runtime/npy.hpp"
 #include "loopwright/runtime/warnings.hpp"
 #include "loopwright/support/error.hpp"
+#include "loopwright/transforms/load_kernel.hpp"
 #include "loopwright/transforms/loops.hpp"
 #include "loopwright/transforms/program.hpp"

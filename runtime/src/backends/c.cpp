@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "backends/backend.hpp"
-#include "loopwright/runtime/files.hpp"
+#include "loopwright/support/files.hpp"
 #include "loopwright/support/format.hpp"
 #include "loopwright/support/ranges.hpp"
 #include "loopwright/support/text.hpp"

@@ -2,7 +2,7 @@
 
 #include <cstdio>
 
-#include "loopwright/runtime/files.hpp"
+#include "loopwright/support/files.hpp"
 #include "loopwright/support/format.hpp"
 #include "loopwright/support/ranges.hpp"
 #include "loopwright/support/text.hpp"
