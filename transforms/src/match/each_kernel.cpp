@@ -28,4 +28,12 @@ bool any_kernel(const Kernel& kernel, FunctionRef<bool(const ir::KernelData&)> t
   return test(*kernel) || any_of(kernel->callees, [&](const ir::Callee& callee) { return test(*callee.kernel); });
 }
 
+Kernel edit_owner(const Kernel& kernel, const Symbols& variables, FunctionRef<void(ir::KernelData&)> step) {
+  const auto has_all = [&](const ir::KernelData& each) {
+    return all_of(variables, [&](Symbol name) { return each.variables.contains(name); });
+  };
+  const bool stays_here = has_all(*kernel);
+  return edit_each(kernel, [&](const ir::KernelData& each) { return !stays_here && has_all(each); }, step);
+}
+
 }  // namespace loopwright::transforms

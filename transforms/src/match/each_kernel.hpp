@@ -13,4 +13,7 @@ Kernel edit_each(const Kernel& kernel, FunctionRef<bool(const ir::KernelData&)> 
 /// Whether `test` holds for the kernel or for one of its callees.
 bool any_kernel(const Kernel& kernel, FunctionRef<bool(const ir::KernelData&)> test);
 
+/// Applies `step` to the kernel if it has all of these variables, and otherwise to the callees that have.
+Kernel edit_owner(const Kernel& kernel, const Symbols& variables, FunctionRef<void(ir::KernelData&)> step);
+
 }  // namespace loopwright::transforms

@@ -1,7 +1,18 @@
+#include "program/catalog.hpp"
+
 #include "catalog_lists.hpp"
+#include "loopwright/support/ranges.hpp"
 
 namespace loopwright::transforms {
 
-script::Functions program_functions() { return {}; }
+script::Functions program_functions() {
+  script::Functions all;
+  for (const auto describe :
+       {describe_kernel_fusion, describe_batching, describe_ready_kernels, describe_statement_edits, describe_ordering,
+        describe_dtypes, describe_argument_edits, describe_options}) {
+    append(all, describe());
+  }
+  return all;
+}
 
 }  // namespace loopwright::transforms

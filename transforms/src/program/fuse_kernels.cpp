@@ -1,0 +1,179 @@
+// Fusing kernels: first each gets names that no other has, except those that are meant to meet; then they are added up.
+
+#include <map>
+
+#include "loopwright/analysis/accesses.hpp"
+#include "loopwright/analysis/dependencies.hpp"
+#include "loopwright/support/format.hpp"
+#include "loopwright/support/ranges.hpp"
+#include "program/catalog.hpp"
+#include "program/same_argument.hpp"
+#include "program/separate_names.hpp"
+
+namespace loopwright {
+
+template <>
+struct script::Convert<DataFlow> {
+  static std::string type_name() { return "(str, int, int)"; }
+  static DataFlow from(const Value& value) {
+    const Values& items = items_of(value, 3);
+    return {from_value<Text>(items[0]), from_value<int>(items[1]), from_value<int>(items[2])};
+  }
+};
+
+namespace transforms {
+namespace {
+
+using Parts = std::vector<ir::KernelData>;
+
+void add_inames(ir::KernelData& fused, const ir::KernelData& part, const ir::Step& step) {
+  for (const ir::Iname& iname : part.inames) {
+    const ir::Tag earlier = fused.tag_of(iname.name);
+    if (earlier != ir::Tag() && iname.tag != ir::Tag() && earlier != iname.tag) {
+      throw error(step.span, "{} is not possible, because '{}' is tagged both {} and {}", step.description, iname.name,
+                  earlier, iname.tag)
+          .help("rename_iname keeps the two loops apart");
+    }
+    if (!fused.inames.contains(iname.name) || (earlier == ir::Tag() && iname.tag != earlier)) fused.inames.put(iname);
+  }
+}
+
+void add_functions(ir::KernelData& fused, const ir::KernelData& part, const ir::Step& step) {
+  for (const ir::Callee& callee : part.callees) {
+    const ir::Callee* earlier = fused.callees.find(callee.name);
+    if (earlier != nullptr && ir::to_string(*earlier->kernel) != ir::to_string(*callee.kernel)) {
+      throw error(step.span, "{} is not possible, because two functions are named '{}'", step.description, callee.name)
+          .help("rename_callable tells them apart");
+    }
+    fused.callees.put(callee);
+  }
+  for (const ir::CFunction& function : part.c_functions) fused.c_functions.put(function);
+  for (const ir::ReductionOperator& reduction : part.reduction_operators) fused.reduction_operators.put(reduction);
+  add_each_unique(fused.preambles, part.preambles);
+}
+
+void add_options(ir::Options& fused, const ir::Options& part) {
+  fused.write_code = fused.write_code || part.write_code;
+  fused.edit_code = fused.edit_code || part.edit_code;
+  fused.check_schedule = fused.check_schedule && part.check_schedule;
+  fused.check_bounds = fused.check_bounds || part.check_bounds;
+  fused.resident_groups = std::max(fused.resident_groups, part.resident_groups);
+  if (fused.build_options != part.build_options) append(fused.build_options, part.build_options);
+  add_each_unique(fused.silenced_warnings, part.silenced_warnings);
+}
+
+ir::KernelData add_up(const Parts& parts, const ir::Step& step) {
+  ir::KernelData fused{.name = Symbol(join(parts, "_and_", [](const ir::KernelData& part) { return part.name.str(); })),
+                       .is_entry_point = any_of(parts, [](const ir::KernelData& part) { return part.is_entry_point; }),
+                       .span = step.span};
+  for (const ir::KernelData& part : parts) fused.assumptions = fused.assumptions & part.assumptions;
+  if (fused.assumptions.is_empty()) {
+    throw error(step.span, "{} is not possible, because their assumptions contradict each other", step.description);
+  }
+  for (const ir::KernelData& part : parts) {
+    add_inames(fused, part, step);
+    add_functions(fused, part, step);
+    add_options(fused.options, part.options);
+    for (const ir::Variable& variable : part.variables) {
+      const ir::Variable* earlier = fused.variables.find(variable.name);
+      fused.variables.put(earlier != nullptr ? as_one_argument(*earlier, variable, fused.assumptions, step) : variable);
+    }
+    for (const ir::Rule& rule : part.rules) fused.rules.put(rule);
+    for (ir::Statement statement : part.statements) {
+      if (&part != &parts.front()) statement.moved_by = step;
+      fused.statements.put(std::move(statement));
+    }
+    append(fused.idle_loops, part.idle_loops);
+    append(fused.priorities, part.priorities);
+    append(fused.written_priorities, part.written_priorities);
+  }
+  for (const ir::Iname& iname : fused.inames) {
+    if (!fused.variables.contains(iname.name)) continue;
+    throw error(step.span, "{} is not possible, because '{}' is both an iname and an argument", step.description,
+                iname.name)
+        .help("rename_iname or rename_argument tells them apart");
+  }
+  return fused;
+}
+
+void add_data_flow(ir::KernelData& fused, const Parts& parts, const DataFlow& flow, const Span& call) {
+  const auto statements_in = [&](int index, bool are_writers) {
+    if (index < 0 || index >= static_cast<int>(parts.size())) {
+      throw error(call, "the data flow of '{}' names kernel {}, but the kernels are 0 to {}", flow.variable, index,
+                  parts.size() - 1);
+    }
+    const ir::KernelData& part = parts[static_cast<std::size_t>(index)];
+    Symbols ids;
+    for (const ir::Statement& statement : part.statements) {
+      const Symbols used =
+          are_writers ? analysis::variables_written(statement) : analysis::variables_read(part, statement);
+      if (contains(used, flow.variable.symbol())) ids.push_back(statement.name);
+    }
+    if (ids.empty()) {
+      throw error(call, "kernel {} ('{}') does not {} '{}'", index, part.name, are_writers ? "write" : "read",
+                  flow.variable)
+          .help("data_flow holds (variable, the writer's index, the reader's index)");
+    }
+    return ids;
+  };
+  fused.require_variable(flow.variable.view(), call);
+  const Symbols writers = statements_in(flow.writer, true);
+  for (const Symbol id : statements_in(flow.reader, false)) {
+    fused.statements.edit(id,
+                          [&](ir::Statement& reader) { add_each_unique(reader.dependencies, without(writers, {id})); });
+  }
+}
+
+/// The single-writer rule, between kernels, and not against the direction of the data flow.
+void wait_for_single_writers(ir::KernelData& fused, const Parts& parts, const std::vector<DataFlow>& flows) {
+  std::map<Symbol, int> part_of;
+  for (std::size_t at = 0; at < parts.size(); ++at) {
+    for (const Symbol id : parts[at].statements.names()) part_of[id] = static_cast<int>(at);
+  }
+  ir::KernelData ruled = fused;
+  analysis::add_single_writer_dependencies(ruled);
+  for (const ir::Statement& statement : ruled.statements) {
+    const int own = part_of.at(statement.name);
+    const Symbols writers = filtered(statement.dependencies, [&](Symbol id) {
+      const auto goes_there = [&](const DataFlow& flow) { return flow.writer == own && flow.reader == part_of.at(id); };
+      return part_of.at(id) != own && !any_of(flows, goes_there);
+    });
+    fused.statements.edit(statement.name,
+                          [&](ir::Statement& reader) { add_each_unique(reader.dependencies, writers); });
+  }
+}
+
+}  // namespace
+
+script::Functions describe_kernel_fusion() {
+  using namespace script;
+  return {describe<&fuse_kernels>(
+      "fuse_kernels",
+      "Makes one kernel that does the work of several. Arguments of one name become one argument, and inames of one "
+      "name one loop.",
+      Positional{"kernels", "a list"},
+      Keyword{"suffixes", &FuseOptions::suffixes, "one for each kernel, for temporaries whose names clash"},
+      Keyword{"data_flow", &FuseOptions::data_flow, "(variable, the writer's index, the reader's index) for each"},
+      Example{"{[i]: 0<=i<n}", "b[i] = 2*a[i]", R"(fuse_kernels([knl, second], data_flow=[("b", 0, 1)]))",
+              R"(second = make_kernel("{[i]: 0<=i<n}", "c[i] = b[i] + 1", name="second"))"})};
+}
+
+}  // namespace transforms
+
+Kernel fuse_kernels(const std::vector<Kernel>& kernels, const FuseOptions& options, const CallSite& call) {
+  using namespace transforms;
+  if (kernels.empty()) throw error(call, "there are no kernels to fuse");
+  if (!options.suffixes.empty() && options.suffixes.size() != kernels.size()) {
+    throw error(call, "there are {} kernels to fuse, but {} suffixes", kernels.size(), options.suffixes.size());
+  }
+  Parts parts = map_to_vector(kernels, [](const Kernel& kernel) { return *kernel; });
+  const ir::Step step{
+      "fusing " + quote_each(map_to_vector(parts, [](const ir::KernelData& part) { return part.name; })), call};
+  separate_names(parts, options.suffixes, call);
+  ir::KernelData fused = add_up(parts, step);
+  for (const DataFlow& flow : options.data_flow) add_data_flow(fused, parts, flow, call);
+  wait_for_single_writers(fused, parts, options.data_flow);
+  return fused;
+}
+
+}  // namespace loopwright
