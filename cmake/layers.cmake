@@ -13,8 +13,15 @@ function(loopwright_own_target target)
                          $<$<BOOL:${LOOPWRIGHT_WERROR}>:-Werror>)
   # Clang blames us for a deprecated call inside libstdc++ 12's own std::stable_sort.
   target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
+  # When it optimises, GCC sees overflows that are not there in fmt and in std::string.
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-stringop-overflow -Wno-restrict>)
   target_link_libraries(${target} PRIVATE fmt::fmt)
 endfunction()
+
+string(COMPARE EQUAL "${CMAKE_CXX_COMPILER_ID}" GNU is_gcc)
+option(LOOPWRIGHT_PRECOMPILE "Precompile the headers that nearly every file includes" ${is_gcc})
+set(loopwright_common_headers <algorithm> <array> <complex> <functional> <map> <memory> <optional> <set> <string>
+    <unordered_map> <unordered_set> <variant> <vector> <fmt/core.h>)
 
 function(loopwright_layer folder)
   cmake_parse_arguments(LAYER "" "" "USES;PRIVATE" ${ARGN})
@@ -27,6 +34,10 @@ function(loopwright_layer folder)
   loopwright_own_target(loopwright_${name})
   target_include_directories(loopwright_${name} PUBLIC ${root}/include PRIVATE ${root}/src)
   target_link_libraries(loopwright_${name} PUBLIC ${LAYER_USES} PRIVATE ${LAYER_PRIVATE})
+
+  if(LOOPWRIGHT_PRECOMPILE)
+    target_precompile_headers(loopwright_${name} PRIVATE ${loopwright_common_headers})
+  endif()
 
   target_sources(loopwright PRIVATE $<TARGET_OBJECTS:loopwright_${name}>)
   target_include_directories(loopwright PUBLIC $<BUILD_INTERFACE:${root}/include>)

@@ -3,12 +3,23 @@
 find_package(Catch2 REQUIRED)
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
+list(FILTER support_sources EXCLUDE REGEX "/main.cpp$")
 add_library(loopwright_testing STATIC ${support_sources})
 loopwright_own_target(loopwright_testing)
 target_include_directories(loopwright_testing PUBLIC support)
 target_compile_definitions(loopwright_testing PUBLIC LOOPWRIGHT_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
                            LOOPWRIGHT_BINARY_DIR="${PROJECT_BINARY_DIR}")
 target_link_libraries(loopwright_testing PUBLIC loopwright::loopwright Catch2::Catch2 Threads::Threads)
+# A test's time goes into the library and into compiling kernels, so optimising its own code would only slow the build.
+target_compile_options(loopwright_testing PUBLIC -O0)
+if(LOOPWRIGHT_PRECOMPILE)
+  target_precompile_headers(loopwright_testing PRIVATE ${loopwright_common_headers} support/testing/catch.hpp)
+endif()
+
+# Apart, since Catch2 2 compiles itself in this file, which a precompiled header would prevent.
+add_library(loopwright_test_main OBJECT support/main.cpp)
+loopwright_own_target(loopwright_test_main)
+target_link_libraries(loopwright_test_main PRIVATE loopwright_testing)
 
 file(GLOB test_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*.cpp)
 list(TRANSFORM test_sources REPLACE "/.*" "" OUTPUT_VARIABLE areas)
@@ -22,6 +33,25 @@ foreach(area IN LISTS areas)
   loopwright_own_target(test_${area})
   # A test may reach the private headers of any layer, as "transforms/src/match/match.hpp".
   target_include_directories(test_${area} PRIVATE ${PROJECT_SOURCE_DIR})
-  target_link_libraries(test_${area} PRIVATE loopwright_testing nlohmann_json::nlohmann_json)
+  target_link_libraries(test_${area} PRIVATE loopwright_test_main loopwright_testing nlohmann_json::nlohmann_json)
+  if(LOOPWRIGHT_PRECOMPILE)
+    target_precompile_headers(test_${area} REUSE_FROM loopwright_testing)
+  endif()
   add_test(NAME ${area} COMMAND test_${area})
 endforeach()
+
+find_package(Python3 COMPONENTS Interpreter)
+if(NOT Python3_FOUND)
+  message(WARNING "The conformance cases are left out: they need Python 3 with NumPy.")
+  return()
+endif()
+cmake_host_system_information(RESULT cores QUERY NUMBER_OF_LOGICAL_CORES)
+function(add_conformance_test name)
+  add_test(NAME conformance_${name} COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/conformance/run
+           --tool $<TARGET_FILE:loopwright_cli> ${ARGN})
+  set_tests_properties(conformance_${name} PROPERTIES SKIP_RETURN_CODE 77 PROCESSORS ${cores})
+endfunction()
+add_conformance_test(c --targets c)
+add_conformance_test(opencl --targets opencl)
+add_conformance_test(cuda --targets cuda)
+add_conformance_test(cuda_source --targets cuda --dry-run)
