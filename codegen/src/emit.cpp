@@ -1,0 +1,66 @@
+#include "loopwright/codegen/emit.hpp"
+
+#include "c_host.hpp"
+#include "context.hpp"
+#include "functions.hpp"
+#include "loopwright/support/format.hpp"
+#include "loopwright/support/ranges.hpp"
+#include "loopwright/support/text.hpp"
+
+namespace loopwright::codegen {
+namespace {
+
+const Dialect& dialect_of(Target target) {
+  if (target == Target::c) return c_dialect();
+  return target == Target::opencl ? opencl_dialect() : cuda_dialect();
+}
+
+/// The kernel's preambles and those of the C functions that it calls, each once. They may mention its structs.
+std::vector<std::string> preambles_of(Context& context) {
+  std::vector<std::string> preambles;
+  add_each_unique(preambles, context.program.preambles);
+  for (const ir::CFunction& function : context.program.c_functions) {
+    if (!contains(context.used_c_functions, function.name)) continue;
+    add_unique(preambles, function.definitions.at(context.program.target).preamble);
+    for (const DType dtype : function.parameters) context.library.type(dtype);
+    for (const DType dtype : function.results) context.library.type(dtype);
+  }
+  if (!preambles.empty()) context.library.need(context.dialect.needs_for_user_text);
+  std::erase(preambles, "");
+  return map_to_vector(preambles, [](const std::string& text) { return fmt::format("{}\n", trim(text)); });
+}
+
+/// On C the launches are private, and the source is entered through other functions.
+void add_c_entries(Context& context, Source& source, std::vector<std::string>& functions) {
+  functions.push_back(host_function(context, source.functions, source.host_function));
+  for (std::size_t at = 0; at < source.functions.size(); ++at) {
+    const lower::Launch& launch = context.program.launches[at];
+    const std::string entry = context.names.at_file_scope(launch.name.str() + "_entry");
+    functions.push_back(entry_function(context, launch, source.functions[at].name, entry));
+    source.functions[at].name = entry;
+  }
+}
+
+}  // namespace
+
+Source emit(const lower::Program& program) {
+  Context context(program, dialect_of(program.target));
+  context.library.need(context.dialect.first_lines);
+  const bool is_c = program.target == Target::c;
+  Source source;
+  if (is_c) source.host_function = context.names.at_file_scope(program.name.str());
+  std::vector<std::string> functions;
+  for (const lower::Launch& launch : program.launches) {
+    source.functions.push_back({context.names.at_file_scope(launch.name.str() + (is_c ? "_launch" : ""))});
+    functions.push_back(launch_function(context, launch, source.functions.back()));
+  }
+  if (is_c) add_c_entries(context, source, functions);
+
+  std::vector<std::string> parts = preambles_of(context);
+  if (!context.constant_definitions.empty()) parts.push_back(context.constant_definitions);
+  append(parts, functions);
+  source.text = context.library.text() + join(parts, "\n");
+  return source;
+}
+
+}  // namespace loopwright::codegen

@@ -1,0 +1,58 @@
+#include "loopwright/codegen/generate_code.hpp"
+
+#include <utility>
+
+#include "buffers.hpp"
+#include "loopwright/codegen/emit.hpp"
+#include "loopwright/lower/lower.hpp"
+#include "loopwright/support/ranges.hpp"
+
+namespace loopwright {
+namespace {
+
+std::string text_of(const ir::Expr& expr) { return expr ? expr.str() : ""; }
+
+GeneratedCode::Argument describe(const lower::Argument& argument) {
+  return {.name = argument.name.str(),
+          .dtype = argument.dtype,
+          .is_array = argument.is_array,
+          .is_input = argument.is_input,
+          .is_output = argument.is_output,
+          .shape = map_to_vector(argument.shape, text_of),
+          .strides = map_to_vector(argument.strides, text_of),
+          .offset = text_of(argument.offset)};
+}
+
+GeneratedCode::Function describe(const lower::Launch& launch, const codegen::Source::Function& function) {
+  const auto groups = [&](std::size_t axis) { return launch.groups.at(axis) ? launch.groups.at(axis).str() : "1"; };
+  return {.name = function.name,
+          .parameters = map_to_vector(launch.parameters, [](Symbol name) { return name.str(); }),
+          .groups = {groups(0), groups(1), groups(2)},
+          .group_size = launch.group_size,
+          .local_bytes = launch.local_bytes,
+          .dynamic_local_bytes = function.dynamic_local_bytes};
+}
+
+}  // namespace
+
+GeneratedCode codegen::generate_code(const lower::Program& program) {
+  Source source = emit(program);
+  GeneratedCode code{.device_code = std::move(source.text),
+                     .warnings = program.warnings,
+                     .host_function = std::move(source.host_function)};
+  for (const lower::Argument& argument : program.arguments) code.arguments.push_back(describe(argument));
+  for (const lower::Buffer& buffer : program.buffers) {
+    if (codegen::is_allocated(buffer))
+      code.temporaries.push_back({buffer.name.str(), buffer.dtype, text_of(buffer.length)});
+  }
+  for (std::size_t at = 0; at < program.launches.size(); ++at) {
+    code.functions.push_back(describe(program.launches[at], source.functions[at]));
+  }
+  return code;
+}
+
+GeneratedCode generate_code(const Kernel& kernel, Target target) {
+  return codegen::generate_code(lower::lower(*kernel, {.target = target}));
+}
+
+}  // namespace loopwright
