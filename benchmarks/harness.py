@@ -1,0 +1,93 @@
+"""What every suite needs: the tool, a clock and the table."""
+
+from __future__ import annotations
+
+import json
+import statistics
+import subprocess
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).resolve().parent.parent
+SECONDS = 1.0  # that each side spends on its timed calls
+
+
+class BenchmarkError(Exception):
+    """A result is wrong or a command failed, so no figure may be printed."""
+
+
+@dataclass(frozen=True)
+class Row:
+    """Two rates for the same work. Higher is better."""
+
+    case: str
+    device: str
+    unit: str
+    ours: float
+    peer: str
+    theirs: float
+
+
+@dataclass(frozen=True)
+class Skip:
+    case: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class Bench:
+    tool: str
+    targets: list[str]
+    threads: int
+
+    def call(self, *words: object) -> str:
+        """The standard output of the tool."""
+        command = [self.tool, *map(str, words)]
+        done = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
+        if done.returncode != 0:
+            raise BenchmarkError(f"`{' '.join(command)}` ended with status {done.returncode}:\n{done.stderr}")
+        return done.stdout
+
+    def devices(self) -> list[dict[str, Any]]:
+        return list(json.loads(self.call("devices", "--json")))
+
+    def seconds(self, *words: object) -> float:
+        """The median time of one call, as `loopwright bench` measures it."""
+        return float(json.loads(self.call("bench", "--json", "--seconds", SECONDS, *words))["seconds"])
+
+
+def median_seconds(timed_call: Callable[[], float]) -> float:
+    """The method of `loopwright bench`: one call to warm up, then calls for SECONDS and at least five of them."""
+    timed_call()
+    times: list[float] = []
+    start = time.perf_counter()
+    while len(times) < 5 or (len(times) < 1000 and time.perf_counter() - start < SECONDS):
+        times.append(timed_call())
+    return statistics.median(times)
+
+
+def wall_seconds(action: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    action()
+    return time.perf_counter() - start
+
+
+def print_table(results: list[Row | Skip]) -> None:
+    """In Markdown, with the rows that could not be measured named below."""
+    lines = [["case", "device", "ours", "peer", "theirs", "ratio"]]
+    for row in results:
+        if isinstance(row, Row):
+            ours, theirs = (f"{rate:.1f} {row.unit}" for rate in (row.ours, row.theirs))
+            lines.append([row.case, row.device, ours, row.peer, theirs, f"{row.ours / row.theirs:.2f}"])
+    if len(lines) > 1:
+        widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+        lines.insert(1, ["-" * width for width in widths])
+        for line in lines:
+            print("| " + " | ".join(cell.ljust(width) for cell, width in zip(line, widths, strict=True)) + " |")
+        print()
+    for skip in results:
+        if isinstance(skip, Skip):
+            print(f"skipped {skip.case}: {skip.reason}")
