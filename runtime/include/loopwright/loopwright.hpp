@@ -13,6 +13,8 @@
 #include "loopwright/runtime/npy.hpp"
 #include "loopwright/runtime/warnings.hpp"
 #include "loopwright/support/error.hpp"
+#include "loopwright/transforms/data.hpp"
+#include "loopwright/transforms/diff_kernel.hpp"
 #include "loopwright/transforms/load_kernel.hpp"
 #include "loopwright/transforms/loops.hpp"
 #include "loopwright/transforms/program.hpp"

@@ -15,5 +15,6 @@ script::Functions describe_ordering();
 script::Functions describe_dtypes();
 script::Functions describe_argument_edits();
 script::Functions describe_options();
+script::Functions describe_differentiation();
 
 }  // namespace loopwright::transforms
