@@ -55,8 +55,11 @@ Error unknown_name(const Span& span, std::string_view kind, std::string_view nam
 }  // namespace loopwright
 
 template <loopwright::Printable T>
-struct fmt::formatter<T, char> : fmt::formatter<fmt::string_view> {
+struct fmt::formatter<T, char> {
+  constexpr auto parse(fmt::format_parse_context& context) { return context.begin(); }
   auto format(const T& value, fmt::format_context& context) const {
-    return fmt::formatter<fmt::string_view>::format(value.str(), context);
+    auto out = context.out();
+    for (const char character : value.str()) *out++ = character;
+    return out;
   }
 };
