@@ -42,6 +42,21 @@ struct ShowCommand {
 };
 void show(const ShowCommand& command);
 
+struct StatsCommand {
+  KernelFlags kernel;
+  DeviceFlags device;
+  Words values;
+  std::string roofline;
+  bool json = false;
+};
+void stats(const StatsCommand& command);
+
+struct TransformationsCommand {
+  std::string name;
+  bool markdown = false;
+};
+void transformations(const TransformationsCommand& command);
+
 struct DevicesCommand {
   bool bench = false, json = false;
 };

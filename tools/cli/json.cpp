@@ -47,6 +47,34 @@ Json describe(const Measurement& measurement) {
           {"gbytes_per_second", measurement.gbytes_per_second}};
 }
 
+Json describe(const Operation& operation) { return {{"dtype", operation.dtype.str()}, {"name", operation.name}}; }
+
+Json describe(const Synchronization& synchronization) { return {{"kind", synchronization.kind}}; }
+
+Json describe(const MemAccess& access) {
+  Json json{{"mtype", access.mtype},
+            {"direction", access.direction},
+            {"variable", access.variable},
+            {"dtype", access.dtype.str()}};
+  if (!access.variable_tag.empty()) json["variable_tag"] = access.variable_tag;
+  for (const auto& [axis, stride] : access.lid_strides) json["strides"]["l." + std::to_string(axis)] = stride;
+  for (const auto& [axis, stride] : access.gid_strides) json["strides"]["g." + std::to_string(axis)] = stride;
+  if (!pattern_of(access).empty()) json["pattern"] = pattern_of(access);
+  return json;
+}
+
+Json describe(const Count& count, const Statistics& statistics) {
+  const std::optional<std::int64_t> value = statistics.value_of(count);
+  return {{"count", value ? Json(*value) : Json()}, {"formula", count.str()}, {"exact", count.is_exact()}};
+}
+
+template <class Key>
+Json describe(const CountMap<Key>& counts, const Statistics& statistics) {
+  Json list = Json::array();
+  for (const auto& [key, count] : counts) list.emplace_back(describe(key)).update(describe(count, statistics));
+  return list;
+}
+
 Json describe(const DeviceReport& report) {
   const auto limit = [](std::int64_t value) { return value == DeviceLimits::none ? Json() : Json(value); };
   const auto per_axis = [&](const auto& values) {
@@ -109,6 +137,20 @@ std::string to_json(const Mismatch& mismatch, const Device& device) {
                {"gbytes_per_second", nullptr},
                {"ok", false},
                {"max_error", mismatch.max_error()}},
+              one_line);
+}
+
+std::string to_json(const Statistics& statistics) {
+  return dump({{"kernel", statistics.kernel},
+               {"sizes", statistics.sizes},
+               {"flops", describe(statistics.flops(), statistics)},
+               {"global_bytes", describe(statistics.global_bytes(), statistics)},
+               {"footprint_bytes", describe(statistics.footprint_bytes(), statistics)},
+               {"operations", describe(statistics.operations, statistics)},
+               {"accesses", describe(statistics.accesses, statistics)},
+               {"footprints", describe(statistics.footprints, statistics)},
+               {"synchronization", describe(statistics.synchronization, statistics)},
+               {"launches", describe_each(statistics.launches)}},
               one_line);
 }
 

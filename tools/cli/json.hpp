@@ -9,6 +9,7 @@
 #include "loopwright/codegen/generate_code.hpp"
 #include "loopwright/runtime/auto_test.hpp"
 #include "loopwright/runtime/device_rates.hpp"
+#include "statistics.hpp"
 
 namespace loopwright::cli {
 
@@ -21,6 +22,7 @@ std::string manifest_json(const std::string& name, Target target, const Generate
 std::string to_json(const Measurement& measurement);
 std::string to_json(const TestResult& result);
 std::string to_json(const Mismatch& mismatch, const Device& device);
+std::string to_json(const Statistics& statistics);
 std::string to_json(const std::vector<DeviceReport>& devices);
 
 }  // namespace loopwright::cli

@@ -106,6 +106,21 @@ void declare_show(CLI::App& app, ShowCommand& command) {
   add_kernel_flags(app, command.kernel);
 }
 
+void declare_stats(CLI::App& app, StatsCommand& command) {
+  add_target(app, command.device.target, "Whose schedule to count; opencl by default, or the roofline's device's");
+  app.add_option("--device", command.device.device, "The device of the roofline; the best by default")->type_name("ID");
+  app.add_option("--roofline", command.roofline, "Time the kernel, and draw it under the device's roofs")
+      ->type_name("OUT.svg");
+  app.add_flag("--json", command.json, "Print one JSON object");
+  add_kernel_flags(app, command.kernel);
+  app.add_option("SIZES", command.values, "n=1000 m=777; without them, only the formulas are printed");
+}
+
+void declare_transformations(CLI::App& app, TransformationsCommand& command) {
+  CLI::Option* name = app.add_option("NAME", command.name, "The one to explain; without it, all are listed");
+  app.add_flag("--markdown", command.markdown, "Print the whole reference page")->excludes(name);
+}
+
 void declare_devices(CLI::App& app, DevicesCommand& command) {
   app.add_flag("--bench", command.bench, "Measure latency, bandwidth and arithmetic rate");
   app.add_flag("--json", command.json, "Print a JSON list");
@@ -121,6 +136,9 @@ void add_commands(CLI::App& app) {
   add_command(*app.add_subcommand("bench", "Time a kernel"), declare_bench, bench);
   add_command(*app.add_subcommand("show", "Print a kernel's IR and loop tree, or its dependencies"), declare_show,
               show);
+  add_command(*app.add_subcommand("stats", "Count a kernel's operations, accesses and barriers"), declare_stats, stats);
+  add_command(*app.add_subcommand("transformations", "List or explain the steps of a schedule"),
+              declare_transformations, transformations);
   add_command(*app.add_subcommand("devices", "List what can run kernels here"), declare_devices, devices);
 }
 

@@ -2,6 +2,7 @@
 
 #include <unordered_set>
 
+#include "loopwright/analysis/evaluations.hpp"
 #include "loopwright/ir/affine_expr.hpp"
 #include "loopwright/ir/traverse.hpp"
 #include "loopwright/support/ranges.hpp"
@@ -29,7 +30,8 @@ struct Context {
 
 class Collector {
  public:
-  explicit Collector(const ir::KernelData& kernel) : kernel_(kernel) {}
+  Collector(const ir::KernelData& kernel, FunctionRef<void(const Evaluation&)> visitor)
+      : kernel_(kernel), visitor_(visitor) {}
 
   std::vector<Access> collect(const ir::Statement& statement) {
     Context context{statement.loops, statement.loops.domain};
@@ -93,7 +95,9 @@ class Collector {
       });
     }
     const std::optional<Context> inner = expr->loops ? std::optional(inside(context, expr)) : std::nullopt;
-    ir::for_each_operand(expr, [&](const Expr& operand) { read(operand, inner ? *inner : context); });
+    const Context& own = inner ? *inner : context;
+    visitor_({expr, own.loops, own.where, own.is_conditional, subscript_depth_ > 0});
+    ir::for_each_operand(expr, [&](const Expr& operand) { read(operand, own); });
   }
 
   void touch(const Expr& expr, const Context& context, Access access) {
@@ -102,7 +106,9 @@ class Collector {
     if (expr.is(Kind::staged)) access.stage = expr;
     if (!is_element(expr)) return touch(expr[0], context, std::move(access));
 
+    ++subscript_depth_;
     ir::for_each_operand(expr, [&](const Expr& subscript) { read(subscript, context); });
+    --subscript_depth_;
     access.element = expr;
     access.loops = context.loops;
     access.where = context.where;
@@ -117,7 +123,9 @@ class Collector {
   }
 
   const ir::KernelData& kernel_;
+  FunctionRef<void(const Evaluation&)> visitor_;
   std::vector<Access> reads_, writes_;
+  int subscript_depth_ = 0;
 };
 
 class ReadCollector {
@@ -157,7 +165,12 @@ bool Access::is_affine() const {
 }
 
 std::vector<Access> accesses_of(const ir::KernelData& kernel, const ir::Statement& statement) {
-  return Collector(kernel).collect(statement);
+  return Collector(kernel, [](const Evaluation& /*evaluation*/) {}).collect(statement);
+}
+
+void for_each_evaluation(const ir::KernelData& kernel, const ir::Statement& statement,
+                         FunctionRef<void(const Evaluation&)> visitor) {
+  Collector(kernel, visitor).collect(statement);
 }
 
 Symbols variables_read(const ir::KernelData& kernel, const ir::Statement& statement) {

@@ -136,6 +136,11 @@ DType BasicConvert<DType>::from(const Value& value) {
   return value.as<DType>("a dtype such as np.float32");
 }
 
+const Kernel* kernel_in(const Value& result) {
+  const auto* tuple = result.get_if<Sequence>();
+  return (tuple != nullptr && !tuple->items.empty() ? tuple->items[0] : result).get_if<Kernel>();
+}
+
 Values items_of(const Value& value) {
   if (value.is_none()) return {};
   if (const auto* sequence = value.get_if<Sequence>()) return sequence->items;

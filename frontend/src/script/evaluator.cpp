@@ -22,12 +22,6 @@ struct Method {
   Value self;
 };
 
-/// The kernel that a step gives, alone or, as from `diff_kernel`, first in a tuple.
-const Kernel* kernel_in(const Value& result) {
-  const auto* tuple = result.get_if<Sequence>();
-  return (tuple != nullptr && !tuple->items.empty() ? tuple->items[0] : result).get_if<Kernel>();
-}
-
 const Value* kernel_argument(const CallArguments& arguments) {
   if (!arguments.positional.empty())
     return arguments.positional[0].is<Kernel>() ? arguments.positional.data() : nullptr;

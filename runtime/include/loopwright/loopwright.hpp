@@ -3,6 +3,7 @@
 // The whole public interface.
 
 #include "loopwright/codegen/generate_code.hpp"
+#include "loopwright/count/costs.hpp"
 #include "loopwright/frontend/make_kernel.hpp"
 #include "loopwright/ir/kernel.hpp"
 #include "loopwright/runtime/array.hpp"

@@ -135,7 +135,7 @@ TestResult test_against(const Kernel& reference, const Kernel& kernel, const Dev
   const Binding actual = Trial(kernel, device, arguments, options.executor).run(arguments);
   const double max_error =
       compare_outputs(actual, expected, options.tolerance.value_or(default_tolerance(oracle.program())));
-  return {runtime::measure(actual, options.timing_seconds), max_error};
+  return {runtime::measure(kernel, actual, options.timing_seconds), max_error};
 }
 
 }  // namespace
@@ -180,7 +180,7 @@ Measurement benchmark(const Kernel& kernel, const Device& device, const TestOpti
     } else {
       arguments = trial.make_arguments(options.seed, 0);
     }
-    return reported(runtime::measure(trial.run(arguments), options.timing_seconds), options);
+    return reported(runtime::measure(kernel, trial.run(arguments), options.timing_seconds), options);
   } catch (const Error& fault) {
     throw runtime::in_call(fault, call);
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <chrono>
 
+#include "loopwright/count/costs.hpp"
 #include "loopwright/support/format.hpp"
 #include "loopwright/support/ranges.hpp"
 #include "testing/numbers.hpp"
@@ -51,6 +52,19 @@ double bytes_moved(const Binding& binding) {
     bytes += passes * static_cast<double>(layout.size()) * static_cast<double>(argument.dtype.size());
   }
   return bytes;
+}
+
+std::optional<double> flops_of(const Kernel& kernel, const Binding& binding) {
+  ir::KernelData typed = *kernel;
+  for (const lower::Argument& argument : binding.code->program().arguments) {
+    if (!typed.variables.contains(argument.name)) continue;
+    typed.variables.edit(argument.name, [&](ir::Variable& variable) { variable.dtype = argument.dtype; });
+  }
+  const Count flops = floating_point_operations(get_op_map(typed));
+  if (!flops.is_exact()) return std::nullopt;
+  SizeValues sizes;
+  for (const auto& [name, value] : binding.plan->sizes.values) sizes.emplace(name.str(), value);
+  return static_cast<double>(flops.eval_with_dict(sizes));
 }
 
 }  // namespace
@@ -117,11 +131,15 @@ Binding Trial::run(const Arguments& arguments) {
   return binding;
 }
 
-Measurement measure(const Binding& binding, double timing_seconds) {
+Measurement measure(const Kernel& kernel, const Binding& binding, double timing_seconds) {
   const DeviceInfo& device = binding.code->device().info();
   const double seconds = median_seconds(Call(std::make_shared<const Binding>(binding)), timing_seconds);
+  const std::optional<double> flops = flops_of(kernel, binding);
   const auto giga_rate = [&](double count) { return seconds > 0 ? count / seconds * 1e-9 : 0; };
-  return {.device = device.str(), .seconds = seconds, .gbytes_per_second = giga_rate(bytes_moved(binding))};
+  return {.device = device.str(),
+          .seconds = seconds,
+          .gflops = flops ? std::optional(giga_rate(*flops)) : std::nullopt,
+          .gbytes_per_second = giga_rate(bytes_moved(binding))};
 }
 
 }  // namespace loopwright::runtime

@@ -37,6 +37,6 @@ class Trial {
 };
 
 /// Times a call that has run before.
-Measurement measure(const Binding& binding, double timing_seconds);
+Measurement measure(const Kernel& kernel, const Binding& binding, double timing_seconds);
 
 }  // namespace loopwright::runtime

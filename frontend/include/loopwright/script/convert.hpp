@@ -52,6 +52,9 @@ template <> struct Convert<DType> : BasicConvert<DType> {};
 template <> struct Convert<Kernel> : BasicConvert<Kernel> {};
 // clang-format on
 
+/// The kernel that a step gives, alone or, as from `diff_kernel`, first in a tuple.
+const Kernel* kernel_in(const Value& result);
+
 /// The items of a list, tuple or set, and a dict's (key, value) pairs. None has none; any other value is its only item.
 Values items_of(const Value& value);
 /// The items of a list or tuple of that length.

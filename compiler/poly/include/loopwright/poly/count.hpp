@@ -1,0 +1,41 @@
+#pragma once
+
+// How many points a set has, as a formula in its other symbols.
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "loopwright/poly/polynomial.hpp"
+#include "loopwright/poly/set.hpp"
+
+namespace loopwright::poly {
+
+/// A sum of polynomials, each of which counts only where its condition holds. The conditions may overlap.
+class Formula {
+ public:
+  void add(const Set& where, const Polynomial& value);
+  void add(const Formula& other, std::int64_t factor = 1);
+
+  /// The same values inside `context`, with fewer conditions.
+  Formula gist(const Set& context) const;
+  Symbols symbols() const;
+  std::int64_t evaluate(const Point& point) const;
+  std::string str() const;
+
+ private:
+  struct Part {
+    Set where;
+    Polynomial value;
+  };
+  std::vector<Part> parts_;
+};
+
+/// The number of values that `names` take in the set, exactly; none if they are unbounded. Throws TooHard if the
+/// bounds' coefficients call for too many cases.
+std::optional<Formula> count(const Set& set, const Symbols& names);
+
+/// An upper bound on that number: the volume of a box around the set.
+std::optional<Formula> count_box(const Set& set, const Symbols& names);
+
+}  // namespace loopwright::poly
