@@ -1,0 +1,65 @@
+#pragma once
+
+#include <map>
+#include <unordered_map>
+#include <vector>
+
+#include "loopwright/frontend/parse.hpp"
+#include "loopwright/support/function_ref.hpp"
+
+namespace loopwright::frontend {
+
+/// The domains that a kernel declares, from which each statement and reduction gets a set of its own.
+/// A domain that mentions another's iname is nested in it: that iname is a parent of all its own.
+class Domains {
+ public:
+  /// Refuses an iname that is declared twice, and domains that are nested in each other.
+  explicit Domains(std::vector<Domain> declared);
+
+  void add(Domain domain);
+  void add_endless(Symbol iname, const Span& span);  ///< `iname >= 0`
+  /// `copy` is a loop of its own with the range of `iname`. Where `iname` is absent, it stands in as a parent too.
+  void add_copy(Symbol iname, Symbol copy, const Span& span);
+
+  const ir::Table<ir::Iname>& inames() const { return inames_; }
+  bool has(Symbol iname) const { return homes_.contains(iname); }
+  Symbol require(const Text& iname) const;
+  bool is_endless(Symbol iname) const { return entries_[homes_.at(iname).entry].is_endless; }
+  const Domain& domain_of(Symbol iname) const { return entries_[homes_.at(iname).entry].domain; }
+  /// Every name that bounds a loop and is no iname, with the first domain that mentions it.
+  std::vector<std::pair<Symbol, Span>> parameters() const;
+
+  Symbols parents_of(Symbol iname) const;
+  void add_parents(Symbols& inames) const;
+  /// Parents first, and otherwise as the domains list them.
+  Symbols sorted(Symbols inames) const;
+
+  /// The projection of each domain onto those of `inames` that it has. It must be bounded.
+  poly::Set of_statement(const Symbols& inames);
+  /// The same for a reduction or a sub-array inside the loops `outer`, less what those imply.
+  poly::Set of_inner(const Symbols& inames, const Symbols& outer);
+  /// The domains that have an iname for which `is_used` fails.
+  std::vector<ir::Loops> idle(FunctionRef<bool(Symbol)> is_used) const;
+
+ private:
+  struct Entry {
+    Domain domain;
+    bool is_endless = false;
+    std::map<Symbols, poly::Set> projections;
+  };
+  struct Home {
+    std::size_t entry = 0, position = 0;
+    Symbol original;
+  };
+
+  std::vector<std::size_t> entries_of(const Symbols& inames) const;
+  Symbols copies_among(const Symbols& inames, Symbol original) const;
+  poly::Set projection(std::size_t entry, const Symbols& inames);
+
+  std::vector<Entry> entries_;
+  std::unordered_map<Symbol, Home> homes_;
+  ir::Table<ir::Iname> inames_;
+  std::map<Symbols, poly::Set> statement_sets_;
+};
+
+}  // namespace loopwright::frontend

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <unordered_map>
+#include <unordered_set>
+
+#include "loopwright/ir/kernel_data.hpp"
+
+namespace loopwright::frontend {
+
+/// Hands out names as `KernelData::fresh_name` does, for a kernel whose tables are not filled yet.
+class NameSupply {
+ public:
+  /// Returns whether the name was free.
+  bool reserve(Symbol name) { return taken_.insert(name).second; }
+
+  Symbol fresh(Symbol wanted) {
+    // Counting on from the last one keeps a run of equal requests linear.
+    Symbol& last = last_.try_emplace(wanted, wanted).first->second;
+    last = ir::first_free_name(last.str(), [&](Symbol name) { return taken_.contains(name); });
+    reserve(last);
+    return last;
+  }
+
+ private:
+  std::unordered_set<Symbol> taken_;
+  std::unordered_map<Symbol, Symbol> last_;
+};
+
+}  // namespace loopwright::frontend

@@ -1,0 +1,390 @@
+// Domains, assumptions and maps, in isl's notation.
+
+#include <array>
+
+#include "loopwright/frontend/parse.hpp"
+#include "loopwright/support/format.hpp"
+#include "loopwright/support/ranges.hpp"
+#include "syntax/quantity.hpp"
+
+namespace loopwright::frontend {
+namespace {
+
+using poly::Set;
+
+constexpr std::array<std::string_view, 7> relations = {"<", "<=", ">", ">=", "=", "==", "!="};
+constexpr std::array<std::string_view, 5> conjunctions = {"and", "AND", "&&", "&", "/\\"};
+constexpr std::array<std::string_view, 5> disjunctions = {"or", "OR", "||", "|", "\\/"};
+constexpr std::array<std::string_view, 3> negations = {"not", "NOT", "!"};
+constexpr std::array<std::string_view, 4> roundings = {"mod", "MOD", "%", "//"};
+constexpr std::array<std::string_view, 4> other_keywords = {"exists", "implies", "true", "false"};
+
+bool is_variable(const Token& token) {
+  return token.is(Token::Kind::name) && !contains(conjunctions, token.text) && !contains(disjunctions, token.text) &&
+         !contains(negations, token.text) && !contains(roundings, token.text) && !contains(other_keywords, token.text);
+}
+
+Set compare(const Quantity& left, std::string_view relation, const Quantity& right) {
+  if (relation.front() == '<') return left.below(right, relation == "<");
+  if (relation.front() == '>') return right.below(left, relation == ">");
+  if (relation == "!=") return left.below(right, true) | right.below(left, true);
+  return left.below(right, false) & right.below(left, false);
+}
+
+class Parser {
+ public:
+  explicit Parser(const Text& text) : tokens_(text, Tokens::Dialect::sets) {}
+
+  /// `[parameters] -> {tuples: formula; ...}`, with `count` tuples joined by `->`.
+  Set braced(std::size_t count) {
+    if (tokens_.accept("[")) {
+      if (!tokens_.peek().is("]")) mentioned_ = variable_list();
+      tokens_.expect("]");
+      tokens_.expect("->");
+    }
+    const bool is_angled = tokens_.accept("<");
+    if (!is_angled && !tokens_.accept("{")) throw tokens_.unexpected("a set such as {[i]: 0 <= i < n}");
+    Set whole = Set::nothing();
+    do {
+      whole = whole | piece(count);
+    } while (tokens_.accept(";") && !tokens_.peek().is("}"));
+    if (!tokens_.accept(is_angled ? ">" : "}")) {
+      throw tokens_.unexpected(is_angled ? "'and', 'or' or the closing '>'" : "'and', 'or' or the closing '}'");
+    }
+    return finish(whole);
+  }
+
+  Set constraints() {
+    const Token& first = tokens_.peek();
+    if (first.is(Token::Kind::end)) return {};
+    return first.is("[") || first.is("{") || first.is("<") ? braced(1) : finish(formula());
+  }
+
+  const Symbols& tuple(std::size_t position) const { return tuples_.at(position); }
+  const Symbols& mentioned() const { return mentioned_; }
+
+ private:
+  Set finish(const Set& set) {
+    tokens_.expect(Token::Kind::end, "the end of the text");
+    return set.pieces().size() > 1 ? set.simplify() : set;
+  }
+
+  bool accept_any(std::span<const std::string_view> spellings) {
+    return contains(spellings, tokens_.peek().text) && tokens_.accept(tokens_.peek().kind);
+  }
+
+  Span since(const Token& first) const { return tokens_.text_from(first).span(); }
+
+  Symbol variable() {
+    if (!is_variable(tokens_.peek())) throw tokens_.unexpected("a name");
+    return Symbol(tokens_.next().text);
+  }
+
+  Symbols variable_list() {
+    Symbols names;
+    do {
+      names.push_back(variable());
+    } while (tokens_.accept(","));
+    return names;
+  }
+
+  Set piece(std::size_t count) {
+    const Token& first = tokens_.peek();
+    Set set;
+    std::vector<Symbols> tuples;
+    while (tuples.size() < count) {
+      if (!tuples.empty()) tokens_.expect("->");
+      tuples.push_back(count == 1 && first.is(":") ? Symbols() : read_tuple(set));
+    }
+    if (!tuples_.empty() && tuples != tuples_) {
+      throw error(since(first), "the parts of a union must name the same inames, in one order");
+    }
+    tuples_ = std::move(tuples);
+    return tokens_.accept(":") && !at_closer() ? set & formula() : set;
+  }
+
+  /// `[i, j = i + 1]`; what it says about its names goes into `set`.
+  Symbols read_tuple(Set& set) {
+    if (is_variable(tokens_.peek()) && tokens_.peek(1).is("[")) tokens_.next();
+    if (!tokens_.accept("[")) throw tokens_.unexpected("a list of inames such as [i, j]");
+    Symbols names;
+    while (!tokens_.accept("]")) {
+      const Symbol name = variable();
+      if (contains(names, name)) throw error(tokens_.previous().span, "'{}' is listed twice", name);
+      names.push_back(name);
+      if (tokens_.accept("=")) set = set & compare(poly::Affine(name), "=", sum());
+      if (!tokens_.accept(",") && !tokens_.peek().is("]")) {
+        throw tokens_.unexpected("',' or ']'").help("give each entry a name, as in [j = i + 1]");
+      }
+    }
+    return names;
+  }
+
+  bool at_closer() const {
+    return tokens_.peek().is("}") || (tokens_.peek().is(">") && tokens_.peek(1).is(Token::Kind::end));
+  }
+
+  Set formula() {
+    Set set = disjunction();
+    return tokens_.accept("implies") ? ~set | disjunction() : set;
+  }
+
+  Set disjunction() {
+    Set set = conjunction();
+    while (accept_any(disjunctions)) set = set | conjunction();
+    return set;
+  }
+
+  Set conjunction() {
+    Set set = negation();
+    while (accept_any(conjunctions)) set = set & negation();
+    return set;
+  }
+
+  Set negation() {
+    bool is_negated = false;
+    while (accept_any(negations)) is_negated = !is_negated;
+    const Set set = condition();
+    return is_negated ? ~set : set;
+  }
+
+  Set condition() {
+    if (tokens_.accept("true")) return {};
+    if (tokens_.accept("false")) return Set::nothing();
+    if (tokens_.accept("exists")) return existential();
+    if (!brackets_hold_formula()) return chain();
+    tokens_.next();
+    Set set = formula();
+    tokens_.expect(")");
+    return set;
+  }
+
+  bool brackets_hold_formula() const {
+    if (!tokens_.peek().is("(")) return false;
+    for (std::size_t ahead = 1, depth = 1; depth > 0; ++ahead) {
+      const Token& token = tokens_.peek(ahead);
+      if (contains(relations, token.text) || token.is("true") || token.is("false")) return true;
+      if (token.is("(")) ++depth;
+      if (token.is(")")) --depth;
+    }
+    return false;
+  }
+
+  Set existential() {
+    if (bound_.size() >= Tokens::max_depth) throw error(tokens_.previous().span, "'exists' nests too deeply");
+    const bool is_bracketed = tokens_.accept("(");
+    const std::size_t outer = bound_.size();
+    Symbols hidden;
+    Set definitions;
+    do {
+      const Symbol name = variable();
+      hidden.emplace_back(fmt::format("#{}", bound_.size()));
+      if (tokens_.accept("=")) definitions = definitions & compare(poly::Affine(hidden.back()), "=", sum());
+      bound_.emplace_back(name, hidden.back());
+    } while (tokens_.accept(","));
+    const bool closes_early = is_bracketed && tokens_.accept(")");
+    tokens_.expect(":");
+    const Set set = definitions & formula();
+    if (is_bracketed && !closes_early) tokens_.expect(")");
+    bound_.resize(outer);
+    return set.project_out(hidden);
+  }
+
+  /// `0 <= i, j < n`: each entry of a list is compared with each of the next.
+  Set chain() {
+    const Token& first = tokens_.peek();
+    std::vector<Quantity> left = sum_list();
+    if (!at_relation()) throw tokens_.unexpected("a comparison");
+    Set set;
+    bool has_inner_list = false, has_stray_number = false;
+    while (at_relation()) {
+      const std::string_view relation = tokens_.next().text;
+      std::vector<Quantity> right = sum_list();
+      for (const Quantity& one : left) {
+        for (const Quantity& other : right) set = set & compare(one, relation, other);
+      }
+      if (right.size() > 1 && at_relation()) {
+        has_inner_list = true;
+        has_stray_number |= any_of(right, [](const Quantity& entry) { return entry.as_integer().has_value(); });
+        has_stray_number |= tokens_.peek().text.front() != relation.front();
+      }
+      left = std::move(right);
+    }
+    if (has_stray_number || (has_inner_list && set.is_empty())) {
+      throw error(since(first), "in '{}' a comma lists values that share their bounds, and joins no conditions",
+                  since(first).text())
+          .help("join conditions with 'and'");
+    }
+    return set;
+  }
+
+  bool at_relation() const { return contains(relations, tokens_.peek().text) && !at_closer(); }
+
+  std::vector<Quantity> sum_list() {
+    std::vector<Quantity> entries;
+    do {
+      entries.push_back(sum());
+    } while (tokens_.accept(","));
+    return entries;
+  }
+
+  Quantity sum() {
+    Quantity total = product(false);
+    while (tokens_.accept("+") || tokens_.accept("-")) {
+      const std::int64_t sign = tokens_.previous().is("-") ? -1 : 1;
+      total = total.plus(product(true).scaled(sign));
+    }
+    return total;
+  }
+
+  Quantity product(bool follows_operator) {
+    const Token& first = tokens_.peek();
+    bool is_compound = first.is("-") && !follows_operator;
+    Quantity value = factor();
+    while (true) {
+      const bool is_implicit =
+          tokens_.previous().is(Token::Kind::number) && (is_variable(tokens_.peek()) || tokens_.peek().is("("));
+      if (is_implicit || tokens_.accept("*")) {
+        value = multiply(value, factor(), first);
+        is_compound = true;
+      } else if (tokens_.accept("/")) {
+        value = value.scaled(1, divisor());
+      } else if (accept_any(roundings)) {
+        value = round(value, first, is_compound);
+      } else {
+        return value;
+      }
+    }
+  }
+
+  Quantity multiply(const Quantity& left, const Quantity& right, const Token& first) const {
+    if (const std::optional<std::int64_t> number = left.as_integer()) return right.scaled(*number);
+    if (const std::optional<std::int64_t> number = right.as_integer()) return left.scaled(*number);
+    throw error(since(first), "'{}' is not affine: one factor must be an integer", since(first).text())
+        .help("give the product a name, as an argument or a temporary");
+  }
+
+  Quantity round(const Quantity& value, const Token& first, bool is_compound) {
+    const std::string_view spelling = tokens_.previous().text;
+    const std::int64_t by = divisor();
+    if (is_compound) {
+      throw error(since(first), "'{}' has two readings: isl applies '{}' first and Python applies it last",
+                  since(first).text(), spelling)
+          .help("add brackets to say which you mean");
+    }
+    if (spelling == "//") return value.scaled(1, by).floor();
+    if (const std::optional<poly::Affine> whole = value.as_affine()) return modulo(*whole, by);
+    throw error(since(first), "a remainder is taken of a sum of integers, without '/', 'min' or 'max'");
+  }
+
+  std::int64_t divisor() {
+    const Token& first = tokens_.peek();
+    const std::optional<std::int64_t> number = factor().as_integer();
+    if (number && *number > 0) return *number;
+    throw error(since(first), "a domain can only divide by a positive integer, which '{}' is not", since(first).text());
+  }
+
+  Quantity factor() {
+    std::int64_t sign = 1;
+    while (tokens_.accept("+") || tokens_.accept("-")) sign *= tokens_.previous().is("-") ? -1 : 1;
+    return primary().scaled(sign);
+  }
+
+  Quantity primary() {
+    const Token& first = tokens_.peek();
+    if (tokens_.accept(Token::Kind::number)) {
+      const NumberValue number = number_value(first);
+      if (number.dtype) throw error(first.span, "{} is too large for a domain", first.text);
+      return poly::Affine(std::get<std::int64_t>(number.value));
+    }
+    if (tokens_.accept("(") || tokens_.accept("[")) {
+      const Quantity inside = sum();
+      tokens_.expect(first.is("(") ? ")" : "]");
+      return first.is("(") ? inside : inside.floor();
+    }
+    if (!is_variable(first)) throw tokens_.unexpected("a name or an integer");
+    const Symbol name = variable();
+    if (tokens_.accept("(")) return function(first);
+    if (tokens_.peek().is("[")) {
+      throw error(first.span, "a domain cannot read the array '{}'", name)
+          .help("assign the element to a temporary, and name that in the domain");
+    }
+    for (auto entry = bound_.rbegin(); entry != bound_.rend(); ++entry) {
+      if (entry->first == name) return poly::Affine(entry->second);
+    }
+    add_unique(mentioned_, name);
+    return poly::Affine(name);
+  }
+
+  Quantity function(const Token& name) {
+    if (name.is("min") || name.is("max")) {
+      std::vector<Quantity> choices = sum_list();
+      tokens_.expect(")");
+      return Quantity::extreme(name.is("max"), std::move(choices));
+    }
+    const bool rounds_up = name.is("ceil") || name.is("ceild");
+    if (!rounds_up && !name.is("floor") && !name.is("floord")) {
+      throw error(name.span, "a domain cannot call '{}'", name.text).help("it knows min, max, floor and ceil");
+    }
+    Quantity value = sum();
+    if (name.text.back() == 'd') {
+      tokens_.expect(",");
+      value = value.scaled(1, divisor());
+    }
+    tokens_.expect(")");
+    return rounds_up ? value.scaled(-1).floor().scaled(-1) : value.floor();
+  }
+
+  Tokens tokens_;
+  std::vector<Symbols> tuples_;
+  Symbols mentioned_;
+  std::vector<std::pair<Symbol, Symbol>> bound_;  ///< each name under an `exists`, and what stands for it
+};
+
+/// Errors of arithmetic on sets know no place.
+template <class Read>
+auto read_at(const Text& text, const Read& read) {
+  try {
+    Parser parser(text);
+    return read(parser);
+  } catch (const Error& failure) {
+    throw failure.or_at(text.span());
+  }
+}
+
+}  // namespace
+
+Domain parse_domain(const Text& text) {
+  if (text.trimmed().empty()) return {.span = text.span()};
+  return read_at(text, [&](Parser& parser) {
+    Set set = parser.braced(1);
+    return Domain{parser.tuple(0), std::move(set), without(parser.mentioned(), parser.tuple(0)), text.trimmed().span()};
+  });
+}
+
+Set parse_constraints(const Text& text) {
+  return read_at(text, [](Parser& parser) { return parser.constraints(); });
+}
+
+Map parse_map(const Text& text) {
+  return read_at(text, [](Parser& parser) {
+    Set relation = parser.braced(2);
+    return Map{parser.tuple(0), parser.tuple(1), std::move(relation)};
+  });
+}
+
+Set parse_assumptions(const ir::KernelData& kernel, const Text& text) {
+  Set assumptions = parse_constraints(text);
+  for (const Symbol name : assumptions.symbols()) {
+    const ir::Variable* variable = kernel.variables.find(name);
+    if (variable == nullptr && !kernel.is_taken(name)) {
+      throw unknown_name(text.span(), "argument", name.str(), kernel.sizes());
+    }
+    if (!kernel.is_size(name) || (variable->dtype && !variable->dtype.is_integer())) {
+      throw error(text.span(), "an assumption is about integer arguments, and '{}' is not one", name);
+    }
+  }
+  return assumptions;
+}
+
+}  // namespace loopwright::frontend
