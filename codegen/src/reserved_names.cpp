@@ -12,8 +12,8 @@ namespace {
 
 constexpr std::string_view keywords =
     // C
-    "alignas alignof asm auto bool break case char const constexpr continue default defined do double else enum extern "
-    "false float for goto if inline int long main nullptr register restrict return short signed sizeof static "
+    "alignas alignof asm auto bool break case char const constexpr continue default defined do double else enum "
+    "extern false float for goto if inline int long main nullptr register restrict return short signed sizeof static "
     "static_assert struct switch thread_local true typedef typeof typeof_unqual union unsigned void volatile while "
     // C++
     "and and_eq bitand bitor catch class co_await co_return co_yield compl concept const_cast consteval constinit "
@@ -22,9 +22,8 @@ constexpr std::string_view keywords =
     "virtual xor xor_eq "
     // OpenCL and CUDA
     "constant generic global kernel local pipe read_only read_write write_only vec_step addrspace_cast half uchar "
-    "ushort uint ulong blockDim blockIdx gridDim threadIdx warpSize "
-    "int8_t int16_t int32_t int64_t uint8_t uint16_t uint32_t uint64_t size_t ptrdiff_t intptr_t uintptr_t wchar_t "
-    "char8_t char16_t char32_t "
+    "ushort uint ulong blockDim blockIdx gridDim threadIdx warpSize int8_t int16_t int32_t int64_t uint8_t uint16_t "
+    "uint32_t uint64_t size_t ptrdiff_t intptr_t uintptr_t wchar_t char8_t char16_t char32_t "
     // Macros that do not look like one
     "M_E M_E_F M_E_H linux unix i386 math_errhandling "
     // What generated code calls, besides the built-in functions
@@ -39,29 +38,26 @@ constexpr std::string_view library_names =
     "abort alloca assert atexit atof atoi bcmp bcopy bsearch bzero calloc clock drem exit ffs finite fpclassify frexp "
     "gamma getchar ilogb index isalnum isalpha isdigit isgreater isgreaterequal isless islessequal islessgreater "
     "islower isnormal isspace isunordered isupper j0 j1 jn labs lgamma_r llabs llrint llround lrint lround malloc "
-    "memchr "
-    "memcmp memcpy memmove memset modf nan nearbyint nexttoward offsetof pow10 printf putchar puts qsort rand realloc "
-    "remquo rindex roundeven scalb scalbln scalbn signgam significand sincos snprintf sprintf srand std strcat strchr "
-    "strcmp strcpy strlen time tolower toupper va_arg va_copy va_end va_list va_start y0 y1 yn "
+    "memchr memcmp memcpy memmove memset modf nan nearbyint nexttoward offsetof pow10 printf putchar puts qsort rand "
+    "realloc remquo rindex roundeven scalb scalbln scalbn signgam significand sincos snprintf sprintf srand std "
+    "strcat strchr strcmp strcpy strlen time tolower toupper va_arg va_copy va_end va_list va_start y0 y1 yn "
     // OpenCL
     "abs_diff acospi add_sat all any asinpi atan2pi atanpi bit_reverse bitselect clz cospi cross ctz degrees distance "
     "enqueue_kernel fast_distance fast_length fast_normalize fract get_enqueued_local_size get_fence get_local_size "
     "get_local_linear_id get_work_dim hadd isequal isnotequal isordered kernel_exec length mad mad24 mad_hi mad_sat "
-    "maxmag mem_fence minmag mix mul24 normalize popcount pown powr prefetch radians read_mem_fence rhadd rootn rotate "
-    "select shuffle shuffle2 sinpi smoothstep step sub_sat tanpi to_global to_local to_private upsample "
+    "maxmag mem_fence minmag mix mul24 normalize popcount pown powr prefetch radians read_mem_fence rhadd rootn "
+    "rotate select shuffle shuffle2 sinpi smoothstep step sub_sat tanpi to_global to_local to_private upsample "
     "wait_group_events write_mem_fence "
     // CUDA
     "ballot clock64 cyl_bessel_i0 cyl_bessel_i1 dim3 erfcinv erfcx erfinv fdivide libraryPropertyType llmax llmin "
-    "mul64hi "
-    "mulhi norm norm3d norm4d normcdf normcdfinv rcbrt rhypot rnorm rnorm3d rnorm4d saturate sincospi syncthreads trap "
-    "ullmax ullmin umax umin umul24";
+    "mul64hi mulhi norm norm3d norm4d normcdf normcdfinv rcbrt rhypot rnorm rnorm3d rnorm4d saturate sincospi trap "
+    "ullmax ullmin umax umin umul24 dadd dmul dsub ll2double ull2double";
 
 constexpr std::string_view library_prefixes =
     "amd_ arm_ as_ async_work_group_ atom_ atomic bitfield_ convert_ dot_4x8 dot_acc_sat get_global_ get_image_ "
     "get_kernel_ get_num_ get_sub_group_ half_ intel_ make_ memory_order memory_scope native_ ndrange_ omp_ pocl "
     "read_image sub_group_ surf1D surf2D surf3D surfCube tex1D tex2D tex3D texCube vload vstore work_group_ "
-    "write_image "
-    "CU";
+    "write_image clk_ syncthreads CU";
 
 constexpr std::string_view vector_elements =
     "char uchar short ushort int uint long ulong longlong ulonglong half float double";
