@@ -20,8 +20,9 @@ std::vector<Line> lines_of(const std::vector<Instruction>& instructions) {
   return lines;
 }
 
-NameSupply names_in(const std::vector<Domain>& domains, const std::vector<Line>& lines, const KernelOptions& options) {
-  NameSupply names;
+ir::NameSupply names_in(const std::vector<Domain>& domains, const std::vector<Line>& lines,
+                        const KernelOptions& options) {
+  ir::NameSupply names;
   const auto reserve = [&](const ir::Expr& node) { names.reserve(node->symbol); };
   for (const Domain& domain : domains) {
     for (const Symbol name : domain.inames) names.reserve(name);

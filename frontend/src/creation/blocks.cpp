@@ -194,7 +194,7 @@ class Flattener {
 };
 
 void assign_ids(std::vector<DraftStatement>& statements) {
-  NameSupply ids;
+  ir::NameSupply ids;
   for (DraftStatement& draft : statements) {
     const Text& id = draft.options.id;
     draft.statement.name = id.symbol();

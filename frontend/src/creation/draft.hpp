@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "creation/domains.hpp"
-#include "creation/name_supply.hpp"
 #include "loopwright/frontend/make_kernel.hpp"
+#include "loopwright/ir/name_supply.hpp"
 #include "syntax/line.hpp"
 
 namespace loopwright::frontend {
@@ -29,7 +29,7 @@ struct WhileLoop {
 struct Draft {
   const KernelOptions& options;
   Domains domains;
-  NameSupply names;  ///< knows every name that the user wrote
+  ir::NameSupply names;  ///< knows every name that the user wrote
   ir::KernelData kernel;
   std::vector<DraftStatement> statements;
   std::vector<WhileLoop> while_loops;

@@ -14,6 +14,7 @@
 #include "loopwright/runtime/npy.hpp"
 #include "loopwright/runtime/warnings.hpp"
 #include "loopwright/support/error.hpp"
+#include "loopwright/transforms/calls.hpp"
 #include "loopwright/transforms/data.hpp"
 #include "loopwright/transforms/diff_kernel.hpp"
 #include "loopwright/transforms/load_kernel.hpp"

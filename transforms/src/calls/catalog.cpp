@@ -1,7 +1,32 @@
+#include "calls/catalog.hpp"
+
 #include "catalog_lists.hpp"
+#include "loopwright/frontend/make_kernel.hpp"
+#include "loopwright/script/describe.hpp"
 
 namespace loopwright::transforms {
+namespace {
 
-script::Functions call_functions() { return {}; }
+constexpr const char* example_domain = "{[r, c]: 0<=r<4 and 0<=c<n}";
+constexpr const char* example_call = "[r]: out[r, c] = flip([r]: a[r, c])";
+constexpr const char* example_function = R"(flip = make_function("{[k]: 0<=k<4}", "y[k] = x[3 - k]", name="flip"))";
+
+script::Function describe_merge() {
+  using namespace script;
+  return describe<&merge>("merge", "Gives a kernel the functions that it calls.",
+                          Positional{"translation_units", "a list of one kernel and its functions, in any order"},
+                          Example{example_domain, example_call, "merge([knl, flip])", example_function});
+}
+
+}  // namespace
+
+script::Example call_example(std::string call) {
+  return {example_domain, example_call, std::move(call), std::string(example_function) + "\nmerge([knl, flip])"};
+}
+
+script::Functions call_functions() {
+  return {describe_merge(), describe_inline_callable_kernel(), describe_rename_callable(),
+          describe_pack_and_unpack_args_for_call()};
+}
 
 }  // namespace loopwright::transforms

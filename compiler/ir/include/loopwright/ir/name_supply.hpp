@@ -5,9 +5,9 @@
 
 #include "loopwright/ir/kernel_data.hpp"
 
-namespace loopwright::frontend {
+namespace loopwright::ir {
 
-/// Hands out names as `KernelData::fresh_name` does, for a kernel whose tables are not filled yet.
+/// Hands out many names, numbered as `KernelData::fresh_name` does, without adding them to a kernel.
 class NameSupply {
  public:
   /// Returns whether the name was free.
@@ -16,7 +16,7 @@ class NameSupply {
   Symbol fresh(Symbol wanted) {
     // Counting on from the last one keeps a run of equal requests linear.
     Symbol& last = last_.try_emplace(wanted, wanted).first->second;
-    last = ir::first_free_name(last.str(), [&](Symbol name) { return taken_.contains(name); });
+    last = first_free_name(last.str(), [&](Symbol name) { return taken_.contains(name); });
     reserve(last);
     return last;
   }
@@ -26,4 +26,4 @@ class NameSupply {
   std::unordered_map<Symbol, Symbol> last_;
 };
 
-}  // namespace loopwright::frontend
+}  // namespace loopwright::ir
