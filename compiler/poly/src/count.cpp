@@ -60,8 +60,12 @@ bool join_tiles(Sum& sum) {
         return each.value.mentions(inner) && each.value.mentions(outer);
       };
       if (!any_of(sum.constraints, has_both)) continue;
-      Sum joined = sum.substitute(
-          {{inner, modulo(outer, range.size()) + *range.low}, {outer, floor_divide(outer, range.size())}});
+      Sum joined = sum;
+      std::erase_if(joined.constraints, [&](const Constraint& each) {
+        return each.value.terms().size() == 1 && each.value.coefficient(inner) != 0;  // a remainder keeps to its range
+      });
+      const std::int64_t length = range.size();
+      joined = joined.substitute({{inner, modulo(outer, length) + *range.low}, {outer, floor_divide(outer, length)}});
       if (!normalize(joined.constraints) || joined.has_in_quotient(outer)) continue;
       joined.names = without(joined.names, {inner});
       sum = std::move(joined);
@@ -164,10 +168,14 @@ class Counter {
         filtered(sum.constraints, [&](const Constraint& each) { return !each.value.mentions(name); });
     for (std::size_t low = 0; low < lower.size(); ++low) {
       for (std::size_t high = 0; high < upper.size(); ++high) {
-        Sum rest{others, without(sum.names, {name}), sum.weight.sum(name, lower[low], upper[high])};
+        Sum rest{others, without(sum.names, {name})};
         append(rest.constraints, where_tightest(lower, low, 1));
         append(rest.constraints, where_tightest(upper, high, -1));
         rest.constraints.push_back({upper[high] - lower[low]});
+        // The sum would be as right for a single value, such as the last tile, but far longer.
+        const bool is_single = (Set(rest.constraints) & less(lower[low], upper[high])).is_empty();
+        rest.weight =
+            is_single ? sum.weight.substitute({{name, lower[low]}}) : sum.weight.sum(name, lower[low], upper[high]);
         add(std::move(rest));
       }
     }
@@ -177,6 +185,17 @@ class Counter {
   bool is_bounded_ = true;
   int cases_ = 0;
 };
+
+std::optional<Set> box_around(const Set& set, const Symbols& names) {
+  const Symbols others = without(set.symbols(), names);
+  Set box;
+  for (const Symbol name : names) {
+    const Bounds bounds = bounds_in(set, name, others);
+    if (bounds.lower.empty() || bounds.upper.empty()) return std::nullopt;
+    box = box & at_most(bounds.lower[0], name) & at_most(name, bounds.upper[0]);
+  }
+  return box;
+}
 
 /// Whether `value` is 0 wherever `boundary` is.
 bool vanishes_on(const Polynomial& value, const Affine& boundary) {
@@ -268,14 +287,15 @@ std::optional<Formula> count(const Set& set, const Symbols& names) {
 }
 
 std::optional<Formula> count_box(const Set& set, const Symbols& names) {
-  const Symbols others = without(set.symbols(), names);
-  Set box;
-  for (const Symbol name : names) {
-    const Bounds bounds = bounds_in(set, name, others);
-    if (bounds.lower.empty() || bounds.upper.empty()) return std::nullopt;
-    box = box & at_most(bounds.lower[0], name) & at_most(name, bounds.upper[0]);
+  if (const std::optional<Set> box = box_around(set, names)) return count(*box, names);
+  Formula total;
+  for (const Conjunction& piece : set.pieces()) {
+    const std::optional<Set> box = box_around(Set(piece), names);
+    const std::optional<Formula> volume = box ? count(*box, names) : std::nullopt;
+    if (!volume) return std::nullopt;
+    total.add(*volume);
   }
-  return count(box, names);
+  return total;
 }
 
 }  // namespace loopwright::poly

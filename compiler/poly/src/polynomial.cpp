@@ -142,7 +142,11 @@ std::string Polynomial::str() const {
                            [](int sum, const auto& atom) { return sum + atom.second; });
   };
   std::multimap<int, std::pair<Monomial, std::int64_t>, std::greater<>> by_degree;
-  for (const auto& term : terms_) by_degree.emplace(degree(term), term);
+  for (const bool positive : {true, false}) {
+    for (const auto& term : terms_) {
+      if ((term.second > 0) == positive) by_degree.emplace(degree(term), term);
+    }
+  }
   std::string text;
   for (const auto& [ignored, term] : by_degree) {
     const auto& [monomial, coefficient] = term;

@@ -29,6 +29,7 @@ class Declarer {
     for (const ir::Rule& rule : kernel_.rules) note_uses(rule.body, rule.parameters);
     for (const DraftStatement& draft : draft_.statements) note_uses(draft.statement);
     for (const Declaration& declaration : draft_.options.kernel_data) {
+      if (declaration.dtype.kind() == DType::Kind::record) add_unique(draft_.structs, declaration.dtype);
       if (declaration.kind == Declaration::Kind::inferred) continue;
       if (declaration.names.empty()) throw error(kernel_.span, "a declaration has no name");
       for (const Text& name : declaration.names) declare(declaration, name);
@@ -90,7 +91,6 @@ class Declarer {
   void declare(const Declaration& declaration, const Text& text) {
     const Symbol name = require_identifier(text, "a variable");
     if (draft_.fixed_parameters.contains(name) && declaration.kind == Declaration::Kind::value) return;
-    if (declaration.dtype.kind() == DType::Kind::record) add_unique(draft_.structs, declaration.dtype);
     add(declaration, name, text.span(), uses_[name].rank);
   }
 

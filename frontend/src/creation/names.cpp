@@ -155,7 +155,9 @@ ir::Table<ir::Variable> listed_arguments(Draft& draft) {
       const ir::Variable* argument = draft.kernel.variables.find(name.symbol());
       if (argument == nullptr || argument->is_temporary()) throw error(name.span(), "'{}' is not an argument", name);
       if (listed.contains(argument->name)) throw error(name.span(), "the argument '{}' is listed twice", name);
-      listed.put(*argument);
+      ir::Variable typed = *argument;
+      if (declaration.dtype) typed.dtype = declaration.dtype;  // an entry whose kind is inferred may still have one
+      listed.put(std::move(typed));
     }
   }
   return listed;

@@ -5,7 +5,6 @@
 #include "loopwright/script/convert.hpp"
 #include "loopwright/support/format.hpp"
 #include "loopwright/support/ranges.hpp"
-#include "loopwright/support/text.hpp"
 #include "script/modules.hpp"
 #include "script/operators.hpp"
 
@@ -89,12 +88,11 @@ Value Evaluator::look_up(const Syntax& name) {
   if (const Value* variable = find(name.text)) return *variable;
   if (const auto defined = defined_value(name.text, {})) return *defined;
   if (const auto global = find_global(name.text, catalog_)) return *global;
-  Symbols known = global_names(catalog_);
-  for (const auto& [variable, value] : variables_) known.emplace_back(variable);
-  const Error failure = error(name.span, "'{}' is not defined", name.text);
-  if (const Symbol nearest = nearest_name(name.text, known))
-    throw failure.help(fmt::format("did you mean '{}'?", nearest));
-  throw failure.help("a string needs quotes; Python's own functions need the Python module: import loopwright as lp");
+  throw undefined(name, variable_names(), catalog_);
+}
+
+Symbols Evaluator::variable_names() const {
+  return map_to_vector(variables_, [](const auto& variable) { return Symbol(variable.first); });
 }
 
 Value Evaluator::evaluate_attribute(const Syntax& syntax) {
@@ -264,9 +262,7 @@ std::optional<Value> Evaluator::defined_value(const std::string& name, const Val
 void Evaluator::require_definitions_used() const {
   for (const auto& [name, text] : definitions_) {
     if (used_definitions_.contains(name)) continue;
-    Symbols known;
-    for (const auto& [variable, value] : variables_) known.emplace_back(variable);
-    throw unknown_name(Span::of("-D " + name, name + "=" + text), "parameter", name, known);
+    throw unknown_name(Span::of("-D " + name, name + "=" + text), "parameter", name, variable_names());
   }
 }
 

@@ -41,6 +41,7 @@ class Evaluator {
  private:
   Value compute(const Syntax& syntax);
   Value look_up(const Syntax& name);
+  Symbols variable_names() const;
   Value evaluate_attribute(const Syntax& syntax);
   Value evaluate_call(const Syntax& syntax);
   Values evaluate_operands(const Syntax& syntax);

@@ -118,16 +118,16 @@ Error missing(const Path& path, std::string_view name, const Symbols& known, con
   const std::string whole = join(path.parts, ".");
   const Symbol nearest = nearest_name(name, known);
   if (!nearest) return needs_python(where, fmt::format("'{}'", whole));
-  return error(where, "there is no '{}'", whole).help(fmt::format("did you mean '{}'?", nearest));
+  return error(where, "there is no '{}'", whole)
+      .help(fmt::format("did you mean '{}'? If not, {}", nearest, python_advice));
 }
 
 Value resolve_numpy(const Path& path, const Span& where) {
   const std::string& name = path.parts.back();
-  if (path.parts.size() == 2) {
-    if (const auto constant = find_in(numpy_constants(), name)) return *constant;
-    if (const auto function = find_in(builtins(), "np." + name)) return *function;
-    if (const auto dtype = DType::find(name)) return Value::of(*dtype);
-  }
+  if (path.parts.size() > 2) throw missing(path, {}, {}, where);
+  if (const auto constant = find_in(numpy_constants(), name)) return *constant;
+  if (const auto function = find_in(builtins(), "np." + name)) return *function;
+  if (const auto dtype = DType::find(name)) return Value::of(*dtype);
   Symbols known = names_in(numpy_constants(), builtins(), "np.");
   for (const char* dtype : {"int32", "int64", "float32", "float64", "complex64", "complex128"})
     known.emplace_back(dtype);
@@ -152,7 +152,17 @@ std::optional<Value> find_global(std::string_view name, const Catalog& catalog) 
   return find_in(catalog, name);
 }
 
-Symbols global_names(const Catalog& catalog) { return names_in(python_constants(), catalog); }
+Error undefined(const Syntax& name, Symbols variables, const Catalog& catalog) {
+  static const std::vector<std::string_view> of_python = {"print",  "range", "len",  "min",  "max",
+                                                          "abs",    "sum",   "str",  "zip",  "enumerate",
+                                                          "sorted", "open",  "eval", "exec", "getattr"};
+  if (contains(of_python, name.text)) return needs_python(name.span, fmt::format("'{}'", name.text));
+  append(variables, names_in(python_constants(), catalog));
+  const Symbol nearest = nearest_name(name.text, variables);
+  return error(name.span, "'{}' is not defined", name.text)
+      .help(nearest ? fmt::format("did you mean '{}'?", nearest)
+                    : "assign to it first, or put it in quotes if it is a string");
+}
 
 Value resolve(const Path& path, const Catalog& catalog, const Span& where) {
   const std::vector<std::string>& parts = path.parts;

@@ -12,7 +12,8 @@ namespace loopwright::script {
 
 /// A built-in, a module's usual name, or a function of the catalog.
 std::optional<Value> find_global(std::string_view name, const Catalog& catalog);
-Symbols global_names(const Catalog& catalog);
+/// The refusal of a name that is neither that nor one of `variables`.
+Error undefined(const Syntax& name, Symbols variables, const Catalog& catalog);
 
 /// What a dotted name stands for. One that we do not have is an error at `where`.
 Value resolve(const Path& path, const Catalog& catalog, const Span& where);

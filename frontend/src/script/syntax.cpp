@@ -325,7 +325,7 @@ Statements parse_script(const Text& text) {
 
 Error needs_python(const Span& where, std::string_view what) {
   return error(where, "{} needs Python, and Loopwright reads only straight-line scripts", what)
-      .help("write it as assignments and calls, or run the script with the Python module: import loopwright as lp");
+      .help(fmt::format("write it as assignments and calls, or {}", python_advice));
 }
 
 }  // namespace loopwright::script

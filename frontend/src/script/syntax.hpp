@@ -56,6 +56,8 @@ std::vector<Syntax> parse_keywords(frontend::Tokens& tokens);
 void parse_line(frontend::Tokens& tokens, Statements& statements);
 Statements parse_script(const Text& text);
 
+inline constexpr std::string_view python_advice = "run the script with the Python module: import loopwright as lp";
+
 /// The refusal of Python that is not straight-line. `what` is the subject: "a 'for' statement".
 Error needs_python(const Span& where, std::string_view what);
 

@@ -35,7 +35,7 @@ class Formula {
 /// bounds' coefficients call for too many cases.
 std::optional<Formula> count(const Set& set, const Symbols& names);
 
-/// An upper bound on that number: the volume of a box around the set.
+/// An upper bound on that number: the volume of a box around the set, or of one around each of its pieces.
 std::optional<Formula> count_box(const Set& set, const Symbols& names);
 
 }  // namespace loopwright::poly
