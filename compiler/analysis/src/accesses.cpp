@@ -178,6 +178,7 @@ Symbols variables_read(const ir::KernelData& kernel, const ir::Statement& statem
   reads.add_bounds(statement.loops);
   ir::for_each_expression(statement, [&](const Expr& expr) {
     const bool is_target = any_of(statement.targets, [&](const Expr& target) { return &target == &expr; });
+    if (&expr == &statement.serves) return;
     if (!is_target) return reads.add_reads(expr);
     for (const Expr& subscript : ir::element_of(expr)->operands) reads.add_reads(subscript);
   });

@@ -98,6 +98,7 @@ void for_each_place(AnyStatement& statement, const Action& action) {
   for (auto& binding : statement.bindings) action(binding.value);
   for (auto& read : statement.reads) action(read);
   for (auto& target : statement.targets) action(target);
+  if (statement.serves) action(statement.serves);
 }
 
 bool replace(Expr& place, Rewriter rewriter) {

@@ -57,8 +57,9 @@ struct Origin {
   Symbol loop;  ///< a name of its own, which no step changes; at first the iname's
   poly::Affine value;
   /// How many `for` blocks enclose and include this loop's. Among loops of equal depth the text fixes no nesting.
-  /// Loops that no block names have the greatest depth.
+  /// Loops that no block names have a depth of `unblocked` or more.
   int depth = 0;
+  static constexpr int unblocked = 1000;
 
   bool operator==(const Origin&) const = default;
 };

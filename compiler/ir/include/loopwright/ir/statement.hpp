@@ -65,9 +65,15 @@ struct Statement {
   std::vector<Binding> bindings;
   Exprs reads;  ///< of C text: names, and loads; here and in its targets, a load with no subscripts is the whole array
 
+  /// For a statement that computes part of another's reduction: that one's id, and, if that one fills a stage, its
+  /// `staged` target, which this one does not touch.
+  Symbol part_of;
+  Expr serves;
+
   Span span;
   Step moved_by;  ///< the last step that could have changed when its iterations run
 
+  Symbol written_id() const { return part_of ? part_of : name; }
   bool is_barrier() const { return kind == StatementKind::local_barrier || kind == StatementKind::global_barrier; }
   std::string str() const;  ///< without its options
 };

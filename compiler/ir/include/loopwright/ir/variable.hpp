@@ -29,8 +29,9 @@ struct Axis {
   /// In elements. If missing, the axes are packed by their `nesting`.
   Expr stride;
   bool stride_from_call = false;
-  int nesting = 0;  ///< 0 varies fastest
-  int pad_to = 1;   ///< a packed stride is rounded up to a multiple of this
+  bool is_extent_implicit = false;  ///< lowering has named the missing extent, which no subscript can be held against
+  int nesting = 0;                  ///< 0 varies fastest
+  int pad_to = 1;                   ///< a packed stride is rounded up to a multiple of this
   AxisKind kind = AxisKind::plain;
   Symbol name;
 };

@@ -1,0 +1,128 @@
+#include "loopwright/analysis/meaning.hpp"
+
+#include <algorithm>
+
+#include "loopwright/analysis/dependencies.hpp"
+#include "loopwright/analysis/flow.hpp"
+#include "loopwright/analysis/witness.hpp"
+#include "loopwright/support/format.hpp"
+#include "loopwright/support/ranges.hpp"
+
+namespace loopwright::analysis {
+namespace {
+
+using poly::Set;
+
+constexpr std::string_view write_mark = "'";
+
+/// The reads of one variable in the written order, and its writes as copies.
+struct History {
+  History(const Events& all, Symbol variable) : rank(all.kernel().variables.at(variable).axes.size()) {
+    std::vector<Event> events =
+        filtered(all.of(variable), [](const Event& event) { return event.written.position != nullptr; });
+    if (all.kernel().variables.at(variable).is_temporary()) separate_reentered_loops(all, events, rank);
+    for (const Event& event : events) {
+      if (event.is_write) {
+        writes.push_back(event.copy(write_mark));
+      } else {
+        reads.push_back(event);
+      }
+    }
+  }
+
+  Flow flow_to(const Event& read) const { return last_writes(read, writes, rank); }
+
+  std::size_t rank;
+  std::vector<Event> reads, writes;
+};
+
+ir::KernelData with_order_settled(ir::KernelData kernel) {
+  const DependencyGraph refuses_cycles(kernel);
+  order_conflicting_groups(kernel);
+  return kernel;
+}
+
+[[noreturn]] void refuse(const Events& events, const ir::Step& step, std::string_view fault, const Set& points,
+                         const Event& one, const Event& other) {
+  const Example example(events, points);
+  throw Violation({step.span, fmt::format("{} {}", step.description, fault), example.notes(one, other),
+                   "leave this variable as it is, or first copy the value that is needed into a temporary"},
+                  example.witness(one, other));
+}
+
+/// Requires that between the definition and the read in `pairs`, nothing overwrites what the definition read.
+void require_fresh_operands(const Events& events, const Event& read, const Source& source, const ir::Step& step) {
+  const ir::KernelData& kernel = events.kernel();
+  for (const Symbol operand : variables_read(kernel, kernel.statements[source.write->statement])) {
+    const History history(events, operand);
+    for (const Event& use : history.reads) {
+      if (use.statement != source.write->statement) continue;
+      const Event fetch = use.copy(write_mark);
+      for (const Event& write : history.writes) {
+        const Event overwrite = write.copy("+");
+        const Set stale = source.pairs & fetch.where & overwrite.where &
+                          all_equal(written_cell(fetch, history.rank), written_cell(overwrite, history.rank)) &
+                          earlier(fetch.written, overwrite.written) & earlier(overwrite.written, read.written);
+        if (stale.is_empty()) continue;
+        refuse(events, step, fmt::format("would read '{}' after it has been overwritten", operand), stale, fetch,
+               overwrite);
+      }
+    }
+  }
+}
+
+}  // namespace
+
+void require_recomputable(const ir::KernelData& given, Symbol variable, Symbol definition, Symbol user,
+                          const ir::Step& step) {
+  const ir::KernelData kernel = with_order_settled(given);
+  const Events events(kernel, nullptr);
+  const History history(events, variable);
+  const auto is_definition = [&](const Event& write) { return kernel.statements[write.statement].name == definition; };
+  for (const Event& read : history.reads) {
+    if (kernel.statements[read.statement].name != user) continue;
+    const Flow flow = history.flow_to(read);
+    for (const Source& source : flow.sources) {
+      if (!is_definition(*source.write)) {
+        refuse(events, step, fmt::format("would miss another write to '{}'", variable), source.pairs, *source.write,
+               read);
+      }
+      require_fresh_operands(events, read, source, step);
+    }
+    // A temporary has no earlier value that the read could have meant, but an argument has.
+    if (kernel.variables.at(variable).is_argument() && !flow.unwritten.is_empty()) {
+      const Example example(events, flow.unwritten);
+      throw error(step.span, "{} would lose the values that '{}' is passed with", step.description, variable)
+          .note(read.access->element->span, fmt::format("{}{} reads {} before anything writes it", example.with_sizes(),
+                                                        example.iteration(read), example.element(read)));
+    }
+  }
+}
+
+void require_same_flow(const ir::KernelData& before, const ir::KernelData& after, Symbol variable,
+                       const ir::Step& step) {
+  const ir::KernelData old_kernel = with_order_settled(before);
+  const ir::KernelData new_kernel = with_order_settled(after);
+  const Events old_events(old_kernel, nullptr);
+  const Events new_events(new_kernel, nullptr);
+  const History old_history(old_events, variable);
+  const History new_history(new_events, variable);
+  for (const Event& read : old_history.reads) {
+    const std::vector<Events::Site>& old_sites = old_events.sites(variable);
+    const auto at = std::ranges::find(old_sites, read.access, &Events::Site::second) - old_sites.begin();
+    const Access* counterpart = new_events.sites(variable).at(static_cast<std::size_t>(at)).second;
+    const auto new_read = std::ranges::find(new_history.reads, counterpart, &Event::access);
+    if (new_read == new_history.reads.end()) continue;  // it has become the twin of another read
+    const Flow new_flow = new_history.flow_to(*new_read);
+    for (const Source& source : old_history.flow_to(read).sources) {
+      Set lost = source.pairs;
+      for (const Source& kept : new_flow.sources) {
+        if (kept.write->statement == source.write->statement) lost = lost - kept.pairs;
+      }
+      if (lost.is_empty()) continue;
+      refuse(old_events, step, fmt::format("changes which value of '{}' is read", variable), lost, *source.write, read);
+    }
+  }
+}
+
+}  // namespace loopwright::analysis

@@ -1,0 +1,157 @@
+// Checks that need no schedule: subscripts stay inside their arrays, and no statement is skipped by surprise.
+
+#include "checks/checks.hpp"
+#include "loopwright/ir/affine_expr.hpp"
+#include "loopwright/ir/reindex.hpp"
+#include "loopwright/support/format.hpp"
+
+namespace loopwright::lower {
+namespace {
+
+using poly::Affine;
+using poly::Set;
+
+std::string with_values(const ir::KernelData& kernel, const analysis::Access& access, poly::Point& point) {
+  std::vector<std::string> values;
+  for (const auto& [name, value] : point) {
+    if (kernel.is_size(name)) values.push_back(fmt::format("{}={}", name, value));
+  }
+  for (const Symbol iname : access.loops.inames) point.try_emplace(iname, 0);
+  for (const ir::Origin& origin : access.loops.origin) {
+    for (const Symbol name : origin.value.symbols()) point.try_emplace(name, 0);
+    values.push_back(fmt::format("{}={}", origin.loop, origin.value.evaluate(point)));
+  }
+  return values.empty() ? "" : "with " + join(values) + ", ";
+}
+
+class BoundsCheck {
+ public:
+  BoundsCheck(const ir::KernelData& kernel, Warnings& warnings) : kernel_(kernel), warnings_(warnings) {
+    for (const ir::Statement& statement : kernel.statements) {
+      if (statement.exits) add_unique(exited_loops_, statement.exits);
+    }
+  }
+
+  std::unordered_set<Symbol> run() {
+    for (const ir::Statement& statement : kernel_.statements) {
+      for (const analysis::Access& access : analysis::accesses_of(kernel_, statement)) check(statement, access);
+    }
+    return std::move(unproved_);
+  }
+
+ private:
+  void check(const ir::Statement& statement, const analysis::Access& access) {
+    const ir::Variable& variable = kernel_.variables.at(access.variable());
+    if (access.element.is(ir::Kind::linear_load)) {
+      ir::Expr length = ir::integer(1);
+      for (const ir::Axis& axis : variable.axes)
+        length = axis.stride || axis.pad_to > 1 || !length ? ir::Expr() : length * axis.extent;
+      return check_axis(statement, access, 0, ir::to_affine(access.element[0]), {.extent = length});
+    }
+    for (std::size_t axis = 0; axis < access.element->operands.size(); ++axis) {
+      check_axis(statement, access, axis, access.subscripts[axis], variable.axes[axis]);
+    }
+  }
+
+  void check_axis(const ir::Statement& statement, const analysis::Access& access, std::size_t number,
+                  const std::optional<Affine>& subscript, const ir::Axis& axis) {
+    const std::optional<Affine> base = axis.base ? ir::to_affine(axis.base) : Affine(0);
+    const std::optional<Affine> extent = axis.is_extent_implicit ? std::nullopt : ir::to_affine(axis.extent);
+    if (!subscript || !base || !extent) unproved_.insert(access.variable());
+    if (!subscript || !base) return;
+    const Set inside = extent ? poly::below(*subscript - *base, *extent) : poly::at_most(*base, *subscript);
+    // Generated kernels repeat a few subscripts many times.
+    std::vector<std::pair<Set, Set>>& proved = proved_[access.where.identity()];
+    if (any_of(proved, [&](const auto& known) { return known.second == inside; })) return;
+    const Set points = access.where & kernel_.assumptions;
+    if (inside.includes(points)) {
+      constexpr std::size_t most_remembered = 64;
+      if (proved.size() < most_remembered) proved.emplace_back(access.where, inside);
+      return;
+    }
+    unproved_.insert(access.variable());
+    const auto is_data = [&](Symbol name) { return kernel_.variables.contains(name) && !kernel_.is_size(name); };
+    const bool depends_on_bounds =
+        any_of(access.loops.domain.symbols(), is_data) || !common(exited_loops_, access.loops.inames).empty();
+    // Where loop bounds come from data, so does the range of the subscript, like that of an indirect one.
+    if (depends_on_bounds && !(inside & points).is_empty()) return;
+    if (access.is_conditional && !warnings_.wants("possibly_out_of_bounds", access.variable())) return;
+    poly::Point point = *(points - inside).small_point();
+    const std::string values = with_values(kernel_, access, point);
+    const auto at = [&](const Affine& value) {
+      for (const Symbol name : value.symbols()) point.try_emplace(name, 0);
+      return value.evaluate(point);
+    };
+    Diagnostic diagnostic{
+        access.element->span ? access.element->span : statement.span,
+        fmt::format("this {} of '{}' {} out of bounds", access.is_write ? "write" : "read", access.variable(),
+                    access.is_conditional ? "may be" : "is"),
+        {{{},
+          fmt::format("{}subscript {} is {}, and the axis starts at {}{}", values, number, at(*subscript), at(*base),
+                      extent ? fmt::format(" and has length {} = {}", axis.extent, at(*extent)) : "")}},
+        "narrow the domain, guard the access with a condition, enlarge the shape, or assume what relates the sizes"};
+    if (!access.is_conditional) throw Error(std::move(diagnostic));
+    warnings_.add("possibly_out_of_bounds", std::move(diagnostic));
+  }
+
+  const ir::KernelData& kernel_;
+  Warnings& warnings_;
+  Symbols exited_loops_;
+  std::unordered_set<Symbol> unproved_;
+  std::unordered_map<const void*, std::vector<std::pair<Set, Set>>> proved_;  ///< by set: it, and what holds on it
+};
+
+/// A loop outside `loops` whose range depends on a size that `constraint` restricts.
+Symbol loop_behind(const ir::KernelData& kernel, const poly::Constraint& constraint, const ir::Loops& loops) {
+  Symbol found;
+  for (const ir::Statement& statement : kernel.statements) {
+    ir::for_each_nest(kernel, statement, [&](const ir::Loops& nest) {
+      for (const ir::Origin& origin : nest.origin) {
+        if (found || any_of(loops.origin, [&](const ir::Origin& own) { return own.loop == origin.loop; })) continue;
+        const auto ties = [&](const poly::Constraint& other) {
+          const Symbols names = other.value.symbols();
+          return !common(names, constraint.value.symbols()).empty() && !common(names, origin.value.symbols()).empty();
+        };
+        if (any_of(nest.domain.pieces(), [&](const poly::Conjunction& piece) { return any_of(piece, ties); }))
+          found = origin.loop;
+      }
+    });
+    if (found) break;
+  }
+  return found;
+}
+
+}  // namespace
+
+std::unordered_set<Symbol> check_bounds(const ir::KernelData& kernel, Warnings& warnings) {
+  return BoundsCheck(kernel, warnings).run();
+}
+
+std::vector<ConditionalWarning> find_skipped_statements(const ir::KernelData& kernel, Warnings& warnings) {
+  constexpr std::string_view name = "skipped_statement";
+  std::vector<ConditionalWarning> found;
+  std::unordered_set<const void*> seen;
+  for (const ir::Statement& statement : kernel.statements) {
+    const Set& domain = statement.loops.domain;
+    const auto writes_argument = [&](Symbol variable) { return kernel.variables.at(variable).is_argument(); };
+    if (statement.duty != ir::Duty::written || !any_of(analysis::variables_written(statement), writes_argument))
+      continue;
+    if (domain.pieces().size() != 1 || !seen.insert(domain.identity()).second) continue;
+    for (const poly::Constraint& constraint : domain.pieces()[0]) {
+      if (!all_of(constraint.value.symbols(), [&](Symbol symbol) { return kernel.is_size(symbol); })) continue;
+      const Set skipped = (Set(without(domain.pieces()[0], {constraint})) & kernel.assumptions) - Set(constraint);
+      const Symbol loop = skipped.is_empty() ? Symbol() : loop_behind(kernel, constraint, statement.loops);
+      if (!loop || !warnings.wants(name, loop)) continue;
+      found.push_back({skipped.project_onto(kernel.sizes()),
+                       {statement.span,
+                        fmt::format("unless {}, the loop '{}' is empty, and then this statement does not run either",
+                                    constraint, loop),
+                        {},
+                        fmt::format("give '{}' a domain of its own, or assume {}", loop, constraint),
+                        std::string(name)}});
+    }
+  }
+  return found;
+}
+
+}  // namespace loopwright::lower

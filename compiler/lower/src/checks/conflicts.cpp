@@ -1,0 +1,236 @@
+// A conflict is a pair of iterations that touch one element, one of them writing.
+
+#include <algorithm>
+#include <set>
+
+#include "checks/checks.hpp"
+#include "loopwright/ir/traverse.hpp"
+#include "loopwright/support/format.hpp"
+
+namespace loopwright::lower {
+namespace {
+
+using analysis::Axes;
+using poly::Set;
+
+bool are_plainly_apart(const Event& one, const Event& other) {
+  for (std::size_t axis = 0; one.variable() == other.variable() && axis < one.cell.size(); ++axis) {
+    if (one.cell[axis].is_constant() && other.cell[axis].is_constant() && one.cell[axis] != other.cell[axis])
+      return true;
+  }
+  return false;
+}
+
+/// Whether the two stand in different branches of one `if`.
+bool are_alternatives(const ir::Statement& one, const ir::Statement& other) {
+  const auto is_denied_by = [](const ir::Statement& denier) {
+    return [&denier](const ir::Expr& predicate) { return contains(denier.predicates, ir::negation(predicate)); };
+  };
+  return any_of(one.predicates, is_denied_by(other)) || any_of(other.predicates, is_denied_by(one));
+}
+
+bool has_same_order(const Event& one, const Event& other) {
+  const std::size_t depth = one.written.shared_depth(other.written);
+  const auto agrees = [&](const Event& event) {
+    return std::equal(event.written.coordinates.begin(),
+                      event.written.coordinates.begin() + static_cast<std::ptrdiff_t>(depth),
+                      event.scheduled.coordinates.begin());
+  };
+  return depth == one.scheduled.shared_depth(other.scheduled) && agrees(one) && agrees(other) &&
+         one.written.stands_before(other.written) == one.scheduled.stands_before(other.scheduled) &&
+         other.written.stands_before(one.written) == other.scheduled.stands_before(one.scheduled);
+}
+
+class ConflictCheck {
+ public:
+  explicit ConflictCheck(const Schedule& schedule) : schedule_(schedule), kernel_(schedule.kernel) {}
+
+  std::vector<BarrierNeed> run() {
+    for (const ir::Variable& variable : kernel_.variables) {
+      const Symbols aliases = schedule_.aliases_of(variable.name);
+      if (aliases[0] == variable.name && needs_checking(variable, aliases)) check_storage(aliases);
+    }
+    return {needs_.begin(), needs_.end()};
+  }
+
+ private:
+  /// Read-only arrays have no conflicts, and private memory has only those of statements that are in no order.
+  bool needs_checking(const ir::Variable& variable, const Symbols& aliases) const {
+    const bool is_private = variable.space == ir::AddressSpace::private_memory;
+    if (is_private && variable.is_accumulator) return false;
+    return any_of(aliases, [&](Symbol alias) {
+      const auto& sites = schedule_.events.sites(alias);
+      return any_of(sites, [&](const auto& write) {
+        return write.second->is_write && (!is_private || any_of(sites, [&](const auto& other) {
+                 return are_unordered(write.first, other.first);
+               }));
+      });
+    });
+  }
+
+  bool are_unordered(std::size_t one, std::size_t other) const {
+    return kernel_.statements[one].written_id() != kernel_.statements[other].written_id() &&
+           !schedule_.graph.are_ordered(one, other);
+  }
+
+  void check_storage(const Symbols& aliases) {
+    std::vector<Event> events;
+    for (const Symbol alias : aliases) append(events, schedule_.events.of(alias));
+    for (std::size_t second = 0; second < events.size(); ++second) {
+      const Event other = events[second].copy("'", true);
+      for (std::size_t first = 0; first <= second; ++first) {
+        const Event& one = events[first];
+        if ((one.is_write || other.is_write) && !are_plainly_apart(one, other)) check_pair(one, other);
+      }
+    }
+  }
+
+  void check_pair(const Event& one, const Event& other) {
+    if (schedule_.is_overruled(one, other)) return;
+    const ir::Variable& variable = kernel_.variables.at(one.variable());
+    const bool has_times = one.written.position != nullptr && other.written.position != nullptr;
+    const bool are_atomic = is_atomic(one) && is_atomic(other) &&
+                            schedule_.statement_of(one).atomicity == schedule_.statement_of(other).atomicity;
+    const bool asks_order =
+        has_times && !are_atomic && one.variable() == other.variable() && are_unordered(one.served, other.served);
+    const bool asks_race = variable.space != ir::AddressSpace::private_memory && schedule_.launch_of(one).axes.any() &&
+                           &schedule_.launch_of(one) == &schedule_.launch_of(other) &&
+                           !(are_atomic && one.statement == other.statement);
+    const bool asks_reordering = variable.is_argument() && !are_atomic && kernel_.options.check_schedule &&
+                                 !(one.commutes && one.commutes == other.commutes) && !has_same_order(one, other);
+    if (!asks_order && !asks_race && !asks_reordering) return;
+    const Set points = one.where & other.where & schedule_.same_memory(one, other);
+    if (points.is_empty()) return;
+    if (asks_order) check_has_order(one, other, points);
+    if (asks_race) check_races(one, other, points & schedule_.same_launch(one, other), are_atomic);
+    if (!asks_reordering) return;
+    // The fill and the drain of one buffer stand for the same accesses.
+    const bool is_one_stage = one.duty_stage && one.duty_stage == other.duty_stage;
+    const Set apart = is_one_stage ? points & any_unequal(one.duty_key, other.duty_key) : points;
+    check_keeps_order(one, other, apart);
+    if (one.access != other.access || is_one_stage) check_keeps_order(other, one, apart);
+  }
+
+  bool is_atomic(const Event& event) const {
+    return schedule_.statement_of(event).atomicity != ir::Atomicity::none && (event.is_write || event.is_update);
+  }
+
+  void check_has_order(const Event& one, const Event& other, const Set& points) const {
+    const ir::Statement& first = kernel_.statements[one.served];
+    const ir::Statement& second = kernel_.statements[other.served];
+    if (are_alternatives(first, second) || !kernel_.options.check_schedule) return;
+    const Set open = points & analysis::together(one.written, other.written, one.written.shared_depth(other.written)) &
+                     (one.stage() == other.stage() ? analysis::all_equal(one.key, other.key) : Set());
+    const bool is_certain = one.access->is_affine() && other.access->is_affine();
+    if (open.is_empty() || (!is_certain && !schedule_.warnings.wants("unordered_statements", one.variable()))) return;
+    Diagnostic diagnostic{
+        second.span,
+        fmt::format("the statements '{}' and '{}' {} the same element of '{}', and nothing says which runs first",
+                    first.written_id(), second.written_id(), is_certain ? "touch" : "may touch", one.variable()),
+        analysis::Example(schedule_.events, open).notes(one, other),
+        fmt::format("order them with {{dep={}}}, or pass seq_dependencies=True", first.written_id())};
+    if (is_certain) throw Error(std::move(diagnostic));
+    schedule_.warnings.add("unordered_statements", std::move(diagnostic));
+  }
+
+  void check_keeps_order(const Event& one, const Event& other, const Set& points) const {
+    for (std::size_t level = one.written.shared_depth(other.written) + 1; level-- > 0;) {
+      const Set ordered = points & analysis::earlier_at(one.written, other.written, level);
+      if (ordered.is_empty()) continue;
+      const std::optional<Set> reversed = find_earlier(ordered, other.scheduled, one.scheduled);
+      if (!reversed) continue;
+      const bool is_moved_data = one.duty_stage || other.duty_stage;
+      return schedule_.report({one, other, *reversed}, {},
+                              is_moved_data ? fmt::format("a copy of '{}' go stale", one.variable())
+                                            : fmt::format("accesses to '{}' run in the wrong order", one.variable()),
+                              is_moved_data ? "sweep fewer loops, or leave this array in place"
+                                            : "keep these loops as they are written, or write to a second array");
+    }
+  }
+
+  /// The axes along which the instances of one write all store the same value.
+  Axes harmless_axes(const Event& one, const Event& other) const {
+    if (one.access != other.access) return {};
+    Axes axes = ~Axes();
+    for (const analysis::Access& access : schedule_.placement.accesses[one.statement]) {
+      if (access.is_write) continue;
+      if (access.variable() == one.variable()) return {};
+      if (kernel_.variables.at(access.variable()).space == ir::AddressSpace::global) continue;
+      axes &= analysis::local_axes & ~schedule_.varying.at(access.variable());
+    }
+    const auto& inames = schedule_.placement.seats[one.statement].inames;
+    ir::for_each_expression(schedule_.statement_of(one), [&](const ir::Expr& expr) {
+      const Symbols names = ir::free_names(expr);
+      for (std::size_t axis = 0; axis < analysis::axis_count; ++axis)
+        axes[axis] = axes[axis] && !contains(names, inames[axis]);
+    });
+    return schedule_.statement_of(one).kind == ir::StatementKind::assignment ? axes : Axes();
+  }
+
+  void report_race(const Event& one, const Event& other, const Set& points, Axes axes, std::string_view who) const {
+    if (points.is_empty()) return;
+    std::string help = "write to a second array, or keep this loop sequential";
+    if (one.commutes && one.commutes == other.commutes) {
+      help = "mark the update {atomic}, write it as a reduction, or keep this loop sequential";
+    } else if (one.statement != other.statement) {
+      help = "put a global barrier ('... gbarrier') between the two statements, or keep this loop sequential";
+    }
+    schedule_.report({one, other, points}, axes, fmt::format("two {} race on '{}'", who, one.variable()),
+                     std::move(help));
+  }
+
+  void check_races(const Event& one, const Event& other, const Set& points, bool are_atomic) {
+    const bool is_global = kernel_.variables.at(one.variable()).space == ir::AddressSpace::global;
+    const Axes in_use = schedule_.launch_of(one).axes;
+    const Axes harmless = harmless_axes(one, other);
+    const std::size_t depth = barrier_depth(one, other);
+    const Set at_once = analysis::together(one.scheduled, other.scheduled, depth);
+    if (is_global && !are_atomic) {
+      const Axes groups = in_use & analysis::group_axes;
+      // Groups that store the same value are harmless only if no later iteration stores another.
+      const bool is_repeated =
+          depth > schedule_.launch_of(one).host_depth && (groups & harmless).any() && !(points - at_once).is_empty();
+      report_race(one, other, points & different_place(one, other, is_repeated ? groups : groups & ~harmless), groups,
+                  "work-groups");
+    }
+    const Axes lanes = in_use & analysis::local_axes;
+    const Set in_group = points & same_place(one, other, analysis::group_axes);
+    const Set across_lanes = in_group & different_place(one, other, lanes);
+    if (across_lanes.is_empty()) return;
+    if (one.statement == other.statement) {
+      report_race(one, other, in_group & at_once & different_place(one, other, lanes & ~harmless), lanes, "work-items");
+    }
+    const auto need = [&](const Event& first, const Event& second, std::size_t level) {
+      const BarrierNeed entry{first.statement, second.statement, level,
+                              one.variable(),  is_global,        one.is_exact && other.is_exact};
+      if (needs_.contains(entry)) return;
+      if (!(across_lanes & analysis::earlier_at(first.scheduled, second.scheduled, level)).is_empty())
+        needs_.insert(entry);
+    };
+    const std::size_t levels = one.statement == other.statement ? depth : depth + 1;
+    for (std::size_t level = schedule_.launch_of(one).host_depth; level < levels; ++level) {
+      need(one, other, level);
+      need(other, one, level);
+    }
+  }
+
+  /// How many shared loops could hold a barrier; a statement's own interleaved loops cannot.
+  std::size_t barrier_depth(const Event& one, const Event& other) const {
+    std::size_t depth = one.scheduled.shared_depth(other.scheduled);
+    const auto loop = [&](std::size_t level) {
+      return schedule_.placement.nest.nodes[one.scheduled.position->path[level]].loop;
+    };
+    while (one.statement == other.statement && depth > 0 && kernel_.tag_of(loop(depth - 1)).is_interleaved()) --depth;
+    return depth;
+  }
+
+  const Schedule& schedule_;
+  const ir::KernelData& kernel_;
+  std::set<BarrierNeed> needs_;
+};
+
+}  // namespace
+
+std::vector<BarrierNeed> check_conflicts(const Schedule& schedule) { return ConflictCheck(schedule).run(); }
+
+}  // namespace loopwright::lower

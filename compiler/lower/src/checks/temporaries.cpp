@@ -1,0 +1,400 @@
+// A temporary has copies, and is reused, so what counts is that each read still sees the same write.
+//
+// A plain write starts an epoch of its element. Updates (`t = t + x`) and writes that may not happen join the epoch
+// that they find, as reads do. The schedule must run each member after its epoch's start and in the same copy, start
+// no other epoch in between, and keep the order of members that do not commute.
+
+#include <algorithm>
+
+#include "checks/checks.hpp"
+#include "loopwright/analysis/flow.hpp"
+#include "loopwright/ir/traverse.hpp"
+#include "loopwright/support/format.hpp"
+
+namespace loopwright::lower {
+namespace {
+
+using analysis::Axes;
+using analysis::Source;
+using poly::Set;
+using Site = analysis::Events::Site;
+
+constexpr std::string_view start_mark = "'";
+constexpr std::string_view other_mark = "\"";
+
+Symbols expansion_of(const Schedule& schedule, Symbol temporary) {
+  const auto found = schedule.expansions.find(temporary);
+  return found != schedule.expansions.end() ? found->second : Symbols();
+}
+
+/// Whether the two share one launch, the first stands before the second, and each of `inames` is on the hardware, a
+/// loop that they share, or an axis of the temporary.
+bool runs_in_step(const Schedule& schedule, std::size_t first, std::size_t second, const Symbols& inames,
+                  Symbol temporary) {
+  const analysis::LoopNest& nest = schedule.placement.nest;
+  Symbols settled = expansion_of(schedule, temporary);
+  for (std::size_t level = 0; level < nest.shared_depth(first, second); ++level) {
+    settled.push_back(nest.nodes[nest.positions[first].path[level]].loop);
+  }
+  const auto is_settled = [&](Symbol iname) {
+    return schedule.kernel.tag_of(iname).is_hardware() || contains(settled, iname);
+  };
+  return nest.positions[first].node < nest.positions[second].node && all_of(inames, is_settled) &&
+         without(settled, inames).empty() &&
+         schedule.placement.seats[first].launch == schedule.placement.seats[second].launch;
+}
+
+/// `<> t = ...`, read later in the same iteration.
+bool is_read_where_defined(const Schedule& schedule, const Site& write, const Site& read) {
+  const ir::Statement& writer = schedule.kernel.statements[write.first];
+  const ir::Statement& reader = schedule.kernel.statements[read.first];
+  const analysis::LoopNest& written = schedule.events.written();
+  const auto has_origin = [&](const ir::Origin& origin) {
+    return any_of(reader.loops.origin,
+                  [&](const ir::Origin& other) { return other.loop == origin.loop && other.value == origin.value; });
+  };
+  return reader.duty == ir::Duty::written && without(writer.loops.inames, reader.loops.inames).empty() &&
+         all_of(writer.loops.origin, has_origin) && without(writer.predicates, reader.predicates).empty() &&
+         written.shared_depth(write.first, read.first) == writer.loops.origin.size() &&
+         written.positions[write.first].node < written.positions[read.first].node &&
+         runs_in_step(schedule, write.first, read.first, writer.loops.inames, write.second->variable()) &&
+         write.second->where.includes(read.second->where);
+}
+
+/// A use inside the key loops of its fill, which shares no other loop with it and leaves no part in another copy.
+bool is_read_where_filled(const Schedule& schedule, const Site& write, const Site& read) {
+  const ir::Expr& fill = write.second->stage;
+  const ir::Expr& use = read.second->stage;
+  if (!use || use->symbol != fill->symbol ||
+      !std::equal(fill->operands.begin() + 1, fill->operands.end(), use->operands.begin() + 1)) {
+    return false;
+  }
+  Symbols key;
+  for (std::size_t at = 1; at < fill->operands.size(); ++at) add_each_unique(key, ir::free_names(fill[at]));
+  key = common(std::move(key), write.second->loops.inames);
+  const Axes copies = analysis::copy_axes(schedule.kernel.variables.at(write.second->variable()).space);
+  const auto stays_in_copy = [&](Symbol iname) {
+    const ir::Tag tag = schedule.kernel.tag_of(iname);
+    return !tag.is_hardware() || copies[analysis::axis_of(tag)] == contains(key, iname);
+  };
+  return all_of(write.second->loops.inames, stays_in_copy) &&
+         runs_in_step(schedule, write.first, read.first, key, write.second->variable());
+}
+
+class FlowCheck {
+ public:
+  FlowCheck(const Schedule& schedule, const ir::Variable& temporary)
+      : schedule_(schedule),
+        temporary_(temporary),
+        rank_(temporary.axes.size() - expansion_of(schedule, temporary.name).size()),
+        events_(schedule.events.of(temporary.name)) {}
+
+  /// Returns whether the temporary has only a parallel meaning.
+  bool run() {
+    if (any_of(events_, [](const Event& event) { return event.stage(); })) return check_stages(), false;
+    if (temporary_.initializer) return check_initialized(), false;
+    analysis::separate_reentered_loops(schedule_.events, events_, rank_);
+    const bool is_joined =
+        temporary_.space != ir::AddressSpace::private_memory &&
+        any_of(events_, [&](const Event& event) { return schedule_.events.is_in_lockstep(event.served); });
+    const auto is_plain_write = [](const Event& event) { return event.is_write && !event.is_update; };
+    const auto is_sure_write = [&](const Event& event) { return is_plain_write(event) && event.is_exact; };
+    const bool has_doubtful_writes =
+        any_of(events_, [&](const Event& event) { return is_plain_write(event) && !event.is_exact; });
+    if (!is_joined && (find_epochs(is_sure_write, !has_doubtful_writes) ||
+                       (has_doubtful_writes && find_epochs(is_plain_write, true)))) {
+      check_epochs();
+      return false;
+    }
+    // The written order gives these reads no value, so the schedule alone says what they see.
+    choose_starts(is_plain_write);
+    for (const Member& member : members_) {
+      if (!member.event->is_write) require_written(*member.event, unwritten_points(schedule_, *member.event, starts_));
+    }
+    return any_of(events_, [&](const Event& event) { return schedule_.launch_of(event).axes.any(); });
+  }
+
+  /// Each use of a stage must find its element filled.
+  void check_coverage() {
+    choose_starts(
+        [](const Event& event) { return event.is_write && event.stage() && event.stage() == event.duty_stage; });
+    for (Member& member : members_) {
+      const Event& use = *member.event;
+      Set unfilled = use.where;
+      for (const Event& fill : starts_) {
+        if (fill.stage() != use.stage()) continue;
+        const Set pairs = use.where & fill.where &
+                          analysis::all_equal(analysis::written_cell(use, rank_), analysis::written_cell(fill, rank_));
+        member.sources.push_back({&fill, pairs});
+        unfilled = unfilled - pairs.project_out(fill.dimensions);
+      }
+      if (!use.is_write && !member.sources.empty()) require_written(use, unfilled);
+    }
+  }
+
+ private:
+  struct Member {
+    const Event* event;
+    std::vector<Source> sources;
+  };
+
+  void choose_starts(FunctionRef<bool(const Event&)> is_start) {
+    starts_.clear();
+    members_.clear();
+    for (const Event& event : events_) {
+      if (is_start(event)) {
+        starts_.push_back(event.copy(start_mark));
+      } else {
+        members_.push_back({&event, {}});
+      }
+    }
+  }
+
+  /// Returns whether each read has an epoch. One through an unknown subscript needs only to have one somewhere.
+  bool find_epochs(FunctionRef<bool(const Event&)> is_start, bool is_last_try) {
+    choose_starts(is_start);
+    for (Member& member : members_) {
+      analysis::Flow flow = analysis::last_writes(*member.event, starts_, rank_);
+      const bool is_excused =
+          member.event->is_write || (is_last_try && !member.event->is_exact && !flow.sources.empty());
+      if (!is_excused && !flow.unwritten.is_empty()) return false;
+      member.sources = std::move(flow.sources);
+    }
+    return true;
+  }
+
+  void check_stages() {
+    check_coverage();
+    check_epochs();
+  }
+
+  /// The initial value is the only epoch, and every copy starts with it.
+  void check_initialized() {
+    for (const Event& update : events_) {
+      for (const Event& member : events_) {
+        const Event other = member.copy(other_mark);
+        if (update.is_write)
+          check_members(update, other, update.where & other.where & analysis::all_equal(update.cell, other.cell));
+      }
+    }
+  }
+
+  void check_epochs() const {
+    std::vector<Event> rivals = map_to_vector(starts_, [](const Event& start) { return start.copy("+"); });
+    for (const Symbol alias : without(schedule_.aliases_of(temporary_.name), {temporary_.name})) {
+      for (const Event& event : schedule_.events.of(alias)) {
+        if (event.is_write) rivals.push_back(event.copy("+"));
+      }
+    }
+    for (const Member& member : members_) {
+      for (const Source& source : member.sources) {
+        check_reaches(*source.write, *member.event, source.pairs);
+        check_survives(*source.write, *member.event, source.pairs, rivals);
+      }
+      if (member.event->is_write) check_order_in_epoch(member);
+    }
+  }
+
+  Axes repeated_axes(const Event& event) const { return schedule_.placement.seats[event.statement].repeated; }
+
+  /// Reports the points at which `read` does not find what `write` stored: it is too early, or in another copy.
+  void report_missed(const Event& write, const Event& read, const Set& pairs,
+                     FunctionRef<Set(const Set&)> unexcused) const {
+    const Axes copies = analysis::copy_axes(temporary_.space);
+    if (copies.any()) {
+      if (const Set lost = unexcused(pairs - schedule_.same_launch(write, read)); !lost.is_empty())
+        return refuse_across_launches(write, read, lost);
+    }
+    const Axes axes = copies & schedule_.launch_of(read).axes & ~repeated_axes(write);
+    if (const Set lost = unexcused(pairs & different_place(write, read, axes)); !lost.is_empty()) {
+      const bool is_private = temporary_.space == ir::AddressSpace::private_memory;
+      return schedule_.report(
+          {write, read, lost}, axes,
+          fmt::format("one {0} read from its {1} copy of '{2}' what another {0} wrote",
+                      is_private ? "work-item" : "work-group", name_of(temporary_.space), temporary_.name),
+          fmt::format("keep this loop sequential, or share '{}' with set_temporary_address_space", temporary_.name));
+    }
+    Set lost = unexcused(pairs & any_unequal(write.cell, read.cell));
+    if (lost.is_empty())
+      lost = unexcused(find_earlier(pairs, read.scheduled, write.scheduled).value_or(Set::nothing()));
+    if (!lost.is_empty()) report_order({write, read, lost});
+  }
+
+  void check_reaches(const Event& start, const Event& member, const Set& pairs) const {
+    // A write that is repeated needs to reach the member just once.
+    report_missed(start, member, pairs, [&](const Set& lost) {
+      if (lost.is_empty()) return Set::nothing();
+      const Set reached = pairs & schedule_.same_copy(start, member) & analysis::all_equal(start.cell, member.cell) &
+                          analysis::earlier(start.scheduled, member.scheduled);
+      return lost - reached.project_out(start.dimensions);
+    });
+  }
+
+  void check_survives(const Event& start, const Event& member, const Set& pairs,
+                      const std::vector<Event>& rivals) const {
+    const Set live = pairs & schedule_.same_copy(start, member);
+    for (const Event& rival : rivals) {
+      Set points = live & rival.where & schedule_.same_memory(rival, member) & schedule_.same_copy(rival, member);
+      if (rival.access == start.access) {
+        points = points & (any_unequal(rival.iteration, start.iteration) | any_unequal(rival.key, start.key));
+      }
+      if (points.is_empty()) continue;
+      for (std::size_t level = start.scheduled.shared_depth(rival.scheduled) + 1; level-- > 0;) {
+        const Set after_start = points & analysis::earlier_at(start.scheduled, rival.scheduled, level);
+        const std::optional<Set> between =
+            after_start.is_empty() ? std::nullopt : find_earlier(after_start, rival.scheduled, member.scheduled);
+        if (between)
+          return report_overwritten({member, rival, *between, member.is_exact && rival.is_exact && start.is_exact});
+      }
+    }
+  }
+
+  void check_order_in_epoch(const Member& update) const {
+    for (const Member& member : members_) {
+      if (update.event->commutes && update.event->commutes == member.event->commutes) continue;
+      const Event other = member.event->copy(other_mark);
+      poly::Substitution names;
+      for (std::size_t at = 0; at < other.dimensions.size(); ++at)
+        names.emplace(member.event->dimensions[at], other.dimensions[at]);
+      for (const Source& own : update.sources) {
+        for (const Source& theirs : member.sources) {
+          if (own.write == theirs.write)
+            check_members(*update.event, other, own.pairs & theirs.pairs.substitute(names));
+        }
+      }
+    }
+  }
+
+  void check_members(const Event& update, const Event& other, const Set& points) const {
+    const bool are_atomic = schedule_.statement_of(update).atomicity == ir::Atomicity::update &&
+                            schedule_.statement_of(other).atomicity == ir::Atomicity::update;
+    if ((update.commutes && update.commutes == other.commutes) || are_atomic || points.is_empty()) return;
+    const auto as_is = [](const Set& lost) { return lost; };
+    // A drain comes after all the uses of its stage.
+    if (other.written.position == nullptr) return report_missed(update, other, points, as_is);
+    const Set before = points & analysis::earlier(update.written, other.written);
+    if (!other.is_write) report_missed(update, other, before, as_is);
+    const Set after = points & schedule_.same_copy(update, other) & analysis::all_equal(update.cell, other.cell) &
+                      analysis::earlier(other.written, update.written);
+    if (const std::optional<Set> reversed = find_earlier(after, update.scheduled, other.scheduled))
+      report_order({other, update, *reversed});
+  }
+
+  void report_order(const Finding& finding) const {
+    if (schedule_.is_overruled(finding.one, finding.other)) return;
+    schedule_.report(finding, {}, fmt::format("a read of '{}' see another value than it should", temporary_.name),
+                     "keep these loops as they are written, or give the temporary an axis for each of them");
+  }
+
+  void report_overwritten(const Finding& finding) const {
+    if (finding.other.variable() == temporary_.name) return report_order(finding);
+    schedule_.report(
+        finding, {},
+        fmt::format("'{}' overwrite '{}' while that is still needed", finding.other.variable(), temporary_.name),
+        "give the two their own storage, or finish with one before the other is written");
+  }
+
+  void refuse_across_launches(const Event& write, const Event& read, const Set& points) const {
+    const analysis::Example example(schedule_.events, points);
+    throw Error(Diagnostic{read.access->element->span,
+                           fmt::format("the {} temporary '{}' does not survive a global barrier",
+                                       name_of(temporary_.space), temporary_.name),
+                           example.notes(write, read),
+                           "call save_and_reload_temporaries, or make it a global temporary"})
+        .or_at(schedule_.statement_of(read).span);
+  }
+
+  void require_written(const Event& read, const Set& unwritten) const {
+    if (unwritten.is_empty()) return;
+    const bool is_certain = read.is_exact || unwritten.includes(read.where);
+    if (!is_certain && (!read.access->is_affine() || !schedule_.warnings.wants("possibly_unwritten", temporary_.name)))
+      return;
+    for (const Event& write : starts_) {
+      const Set sent = unwritten & write.where & analysis::all_equal(write.cell, read.cell) &
+                       analysis::earlier(write.scheduled, read.scheduled);
+      if (!sent.is_empty() && !read.stage()) report_missed(write, read, sent, [](const Set& lost) { return lost; });
+    }
+    const analysis::Example example(schedule_.events, unwritten);
+    const Span& place = read.access->element->span ? read.access->element->span : schedule_.statement_of(read).span;
+    Diagnostic diagnostic{
+        place,
+        fmt::format("the temporary '{}' {} read before it is written", temporary_.name, is_certain ? "is" : "may be"),
+        {{{}, fmt::format("{}{} reads {}", example.with_sizes(), example.iteration(read), example.element(read))}},
+        "assign it first; a dependency holds only within one iteration of the loops that two statements share"};
+    if (is_certain) throw Error(std::move(diagnostic));
+    schedule_.warnings.add("possibly_unwritten", std::move(diagnostic));
+  }
+
+  const Schedule& schedule_;
+  const ir::Variable& temporary_;
+  std::size_t rank_;  ///< as written
+  std::vector<Event> events_;
+  std::vector<Event> starts_;  ///< copies
+  std::vector<Member> members_;
+};
+
+void require_one_launch(const Schedule& schedule, const ir::Variable& accumulator) {
+  const std::vector<Site>& sites = schedule.events.sites(accumulator.name);
+  for (const auto& [statement, access] : sites) {
+    if (schedule.placement.seats[statement].launch == schedule.placement.seats[sites[0].first].launch) continue;
+    throw error(schedule.kernel.statements[statement].span, "a global barrier falls inside this reduction")
+        .help("move the barrier, or the global precompute that adds it, out of the reduction's loops");
+  }
+}
+
+}  // namespace
+
+bool is_short_lived(const Schedule& schedule, const ir::Variable& temporary) {
+  if (temporary.base_storage || temporary.initializer) return false;
+  if (temporary.is_accumulator) return true;
+  const std::vector<Site>& sites = schedule.events.sites(temporary.name);
+  const std::vector<Site> writes = filtered(sites, [](const Site& site) { return site.second->is_write; });
+  if (writes.size() != 1 || writes[0].second->field) return false;
+  const ir::Duty duty = schedule.kernel.statements[writes[0].first].duty;
+  const bool is_filled = duty == ir::Duty::fill && writes[0].second->stage;
+  const bool is_scalar = duty == ir::Duty::written && temporary.space == ir::AddressSpace::private_memory &&
+                         temporary.axes.size() == expansion_of(schedule, temporary.name).size();
+  return (is_filled || is_scalar) && all_of(sites, [&](const Site& site) {
+           return site.second->is_write ||
+                  (is_filled ? is_read_where_filled : is_read_where_defined)(schedule, writes[0], site);
+         });
+}
+
+Set unwritten_points(const Schedule& schedule, const Event& read, const std::vector<Event>& writes) {
+  Set unwritten = read.where;
+  for (const Event& write : writes) {
+    const Set pairs = write.where & schedule.same_memory(write, read) & schedule.same_copy(write, read);
+    for (std::size_t level = write.scheduled.shared_depth(read.scheduled) + 1; level-- > 0;) {
+      const Set served = unwritten & pairs & analysis::earlier_at(write.scheduled, read.scheduled, level);
+      if (!served.is_empty()) unwritten = unwritten - served.project_out(write.dimensions);
+    }
+  }
+  return unwritten;
+}
+
+bool check_temporaries(const Schedule& schedule) {
+  bool has_parallel_meaning = false;
+  for (const ir::Variable& variable : schedule.kernel.variables) {
+    const std::vector<Site>& sites = schedule.events.sites(variable.name);
+    if (!variable.is_temporary() || sites.empty()) continue;
+    if (!any_of(sites, [](const Site& site) { return site.second->is_write; })) {
+      if (variable.initializer) continue;
+      throw error(sites[0].second->element->span, "the temporary '{}' is read, but no statement writes it",
+                  variable.name)
+          .or_at(variable.span)
+          .help("assign it, give it an initializer, or declare it as an argument");
+    }
+    if (variable.is_accumulator) {
+      if (variable.space != ir::AddressSpace::global) require_one_launch(schedule, variable);
+    } else if (!schedule.kernel.options.check_schedule) {
+      continue;
+    } else if (!is_short_lived(schedule, variable)) {
+      has_parallel_meaning |= FlowCheck(schedule, variable).run();
+    } else if (sites[0].second->stage) {
+      FlowCheck(schedule, variable).check_coverage();
+    }
+  }
+  return has_parallel_meaning;
+}
+
+}  // namespace loopwright::lower

@@ -1,0 +1,155 @@
+// The driver: every pass of lowering, in order.
+
+#include "loopwright/lower/lower.hpp"
+
+#include <utility>
+
+#include "conversions.hpp"
+#include "loopwright/analysis/grid.hpp"
+#include "loopwright/analysis/types.hpp"
+#include "loopwright/ir/reindex.hpp"
+#include "loopwright/lower/rewrites.hpp"
+#include "prepare.hpp"
+#include "privatize.hpp"
+#include "relax_guards.hpp"
+#include "trees/buffers.hpp"
+#include "trees/builder.hpp"
+#include "trees/work_items.hpp"
+
+namespace loopwright::lower {
+namespace {
+
+/// 32 bits serve a GPU unless the loops themselves may need more.
+DType index_type_for(const ir::KernelData& kernel, const LowerOptions& options) {
+  const auto is_wide = [&](const poly::Constraint& constraint) {
+    return !std::in_range<std::int32_t>(constraint.value.constant()) ||
+           any_of(constraint.value.symbols(), [&](Symbol name) {
+             const ir::Variable* variable = kernel.variables.find(name);
+             return variable != nullptr && (variable->dtype.size() > 4 || variable->dtype == DType("uint32"));
+           });
+  };
+  const auto has_wide_loops = [&](const ir::Statement& statement) {
+    return any_of(statement.loops.domain.pieces(),
+                  [&](const poly::Conjunction& piece) { return any_of(piece, is_wide); });
+  };
+  return options.wide_offsets || options.target == Target::c || any_of(kernel.statements, has_wide_loops)
+             ? DType::int64()
+             : DType::int32();
+}
+
+class Lowering {
+ public:
+  Lowering(ir::KernelData kernel, const LowerOptions& options)
+      : kernel_(std::move(kernel)), options_(options), warnings_(kernel_.options) {}
+
+  Program run() {
+    simplify();
+    analysis::LoopNest nest = analysis::scheduled_nest(kernel_);
+    check_loop_integrity(kernel_, nest);
+    Expansions expansions;
+    pass([&] { expansions = expand_temporaries(kernel_, nest); });
+    const analysis::Placement placement(kernel_, std::move(nest));
+    const Schedule schedule(placement, std::move(expansions), warnings_);
+    const Barriers barriers = check(schedule);
+    build(schedule, barriers);
+    return std::move(program_);
+  }
+
+ private:
+  void pass(FunctionRef<void()> action) const {
+    action();
+    if (options_.verify) ir::verify(kernel_);
+  }
+
+  /// Leaves plain statements: no calls, rules or reductions.
+  void simplify() {
+    pass([&] { analysis::DependencyGraph refuses_cycles(kernel_); });
+    pass([&] { inline_calls(kernel_); });
+    pass([&] { expand_all_rules(kernel_); });
+    pass([&] { analysis::order_conflicting_groups(kernel_); });
+    pass([&] { analysis::infer_types(kernel_, true); });
+    pass([&] { implicit_arguments_ = name_implicit_layouts(kernel_); });
+    pass([&] { settle_tags(kernel_); });
+    pass([&] { unproved_ = check_bounds(kernel_, warnings_); });
+    pass([&] { program_.conditional_warnings = find_skipped_statements(kernel_, warnings_); });
+    pass([&] { analysis::infer_address_spaces(kernel_); });
+    pass([&] { realize_reductions(kernel_, {}, [](const ir::Statement&) { return true; }); });
+    pass([&] { align_hardware_inames(kernel_); });
+  }
+
+  Barriers check(const Schedule& schedule) {
+    program_.arguments = describe_arguments(schedule);
+    for (const Symbol name : implicit_arguments_)
+      program_.arguments.edit(name, [](Argument& value) { value.is_implicit = true; });
+    std::vector<BarrierNeed> needs = check_conflicts(schedule);
+    program_.has_only_parallel_meaning = check_temporaries(schedule);
+    for (std::size_t at = 0; at < kernel_.statements.size(); ++at)
+      program_.has_only_parallel_meaning |= schedule.events.is_in_lockstep(at);
+    for (const auto& [one, other] : options_.identical_arguments) check_identical_arguments(schedule, one, other);
+    Barriers barriers = place_barriers(schedule, std::move(needs));
+    program_.warnings = warnings_.take();
+    return barriers;
+  }
+
+  void describe_program() {
+    program_.name = kernel_.name;
+    program_.target = options_.target;
+    program_.index_type = index_type_for(kernel_, options_);
+    program_.assumptions = kernel_.assumptions;
+    program_.c_functions = kernel_.c_functions;
+    program_.preambles = kernel_.preambles;
+    program_.options = kernel_.options;
+  }
+
+  void build(const Schedule& schedule, Barriers barriers) {
+    describe_program();
+    // The schedule refers to `kernel_`, so the last passes work on a copy.
+    ir::KernelData final_kernel = kernel_;
+    remove_stage_marks(final_kernel);
+    relax_guards(final_kernel);
+    make_conversions_explicit(final_kernel);
+
+    Indexer indexer(final_kernel, program_, kernel_.options.check_bounds ? unproved_ : std::unordered_set<Symbol>());
+    const Symbols spilled = add_buffers(schedule, indexer, program_);
+    for (const auto& [one, other] : options_.identical_arguments) {
+      for (const Symbol name : {one, other})
+        program_.buffers.edit(name, [](Buffer& buffer) { buffer.may_alias = true; });
+    }
+    for (auto& [node, fences_global] : barriers) fences_global = fences_global || !spilled.empty();
+    build_trees(schedule, final_kernel, barriers, spilled, indexer, program_);
+    if (!program_.checked_subscripts.empty()) {
+      program_.fault_buffer = kernel_.fresh_name("first_fault");
+      program_.buffers.put(
+          {.name = program_.fault_buffer, .dtype = DType::int64(), .is_written = true, .length = indexer.number(3)});
+    }
+
+    std::unordered_set<Symbol> short_lived;
+    for (const ir::Variable& variable : kernel_.variables) {
+      if (variable.is_temporary() && is_short_lived(schedule, variable)) short_lived.insert(variable.name);
+    }
+    for (Launch& launch : program_.launches) {
+      declare_buffers(launch, program_, short_lived);
+      if (options_.target == Target::c) serialize_work_items(launch, program_, indexer, options_.backwards);
+      collect_parameters(launch, program_);
+    }
+  }
+
+  ir::KernelData kernel_;
+  const LowerOptions& options_;
+  Warnings warnings_;
+  Symbols implicit_arguments_;
+  std::unordered_set<Symbol> unproved_;  ///< variables with a subscript that may be out of bounds
+  Program program_;
+};
+
+}  // namespace
+
+Program lower(const ir::KernelData& kernel, const LowerOptions& options) {
+  try {
+    return Lowering(kernel, options).run();
+  } catch (const poly::TooHard& fault) {
+    throw fault.or_at(kernel.span);
+  }
+}
+
+}  // namespace loopwright::lower

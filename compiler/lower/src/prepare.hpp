@@ -1,0 +1,28 @@
+#pragma once
+
+// Small passes that bring a kernel into the form that the checks and the trees expect.
+
+#include "loopwright/analysis/nesting.hpp"
+
+namespace loopwright::lower {
+
+/// Replaces each invocation of a rule by its body.
+void expand_all_rules(ir::KernelData& kernel);
+
+/// Adds an argument for each extent, stride and offset that only the array passed can tell, and returns their names.
+Symbols name_implicit_layouts(ir::KernelData& kernel);
+
+/// Refuses tags that cannot be honoured, and unrolls an `ilp` loop in place where an inner loop depends on it for
+/// its bounds or its end.
+void settle_tags(ir::KernelData& kernel);
+
+/// Makes each hardware iname start at 0, and takes a statement out of those that merely repeat it.
+void align_hardware_inames(ir::KernelData& kernel);
+
+/// Refuses a loop that changes its own bounds, and one with a `break` that the schedule cuts in two.
+void check_loop_integrity(const ir::KernelData& kernel, const analysis::LoopNest& nest);
+
+/// Replaces each `staged` node by its load.
+void remove_stage_marks(ir::KernelData& kernel);
+
+}  // namespace loopwright::lower

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <span>
+
+#include "trees/loop_bounds.hpp"
+#include "trees/whole_tiles.hpp"
+
+namespace loopwright::lower {
+
+/// Turns nodes of the scheduled nest that lie in one launch into loops, guards and statements.
+class BodyBuilder {
+ public:
+  BodyBuilder(const Schedule& schedule, const ir::KernelData& kernel, const Barriers& barriers, Outlines& outlines,
+              Indexer& indexer, std::size_t launch, Target target);
+
+  Trees build(std::span<const std::size_t> nodes, const poly::Set& known) { return build(nodes, Context{known}); }
+
+ private:
+  struct Context {
+    poly::Set known;
+    bool is_at_edge = false;  ///< inside the copy for tiles that are not whole
+  };
+
+  Trees build(std::span<const std::size_t> nodes, const Context& context);
+  void add_tiles(Trees& trees, std::span<const std::size_t> tiles, const Context& context);
+  void add_nodes(Trees& trees, std::span<const std::size_t> nodes, const Context& context);
+  void add_loop(Trees& trees, std::size_t node, const Context& context);
+  void add_loop_over(Trees& trees, std::size_t node, const Pieces& pieces, const Context& context,
+                     const poly::Set& slab = {});
+  Trees statement_trees(const ir::Statement& statement, const poly::Set& known);
+  LoopKind kind_of(std::size_t node) const;
+  bool is_exited(std::size_t node) const;
+
+  const Schedule& schedule_;
+  const ir::KernelData& kernel_;
+  const analysis::LoopNest& nest_;
+  const Barriers& barriers_;
+  Outlines& outlines_;
+  Indexer& indexer_;
+  Symbols lanes_;
+  WholeTiles tiles_;
+};
+
+/// Refuses a loop that lacks a bound.
+void require_bounded(const ir::KernelData& kernel, Symbol iname, const LoopBounds& bounds, bool may_be_endless);
+
+}  // namespace loopwright::lower

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "loopwright/ir/traverse.hpp"
+#include "loopwright/lower/program.hpp"
+
+namespace loopwright::lower {
+
+/// Calls `visitor` on the tree and on all that are inside it.
+void visit(const Tree& tree, FunctionRef<void(const Tree&)> visitor);
+bool any_tree(const Tree& tree, FunctionRef<bool(const Tree&)> test);
+
+/// Every node of the tree's own expressions, without those of its bodies.
+void visit_own_expressions(const Tree& tree, ir::Visitor visitor);
+/// Every node of every expression, to any depth.
+void visit_expressions(const Tree& tree, ir::Visitor visitor);
+void rewrite_expressions(Tree& tree, ir::Rewriter rule);
+
+/// Appends `if (condition) body`. It joins the branch before it where that tests the same, or the opposite.
+void append_branch(Trees& trees, const ir::Expr& condition, Trees body);
+
+}  // namespace loopwright::lower
