@@ -14,7 +14,8 @@ function(loopwright_own_target target)
   # Clang blames us for a deprecated call inside libstdc++ 12's own std::stable_sort.
   target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
   # When it optimises, GCC sees overflows that are not there in fmt and in std::string.
-  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-stringop-overflow -Wno-restrict>)
+  target_compile_options(${target} PRIVATE
+                         $<$<CXX_COMPILER_ID:GNU>:-Wno-stringop-overflow -Wno-restrict -Wno-array-bounds>)
   target_link_libraries(${target} PRIVATE fmt::fmt)
 endfunction()
 
