@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <utility>
 
+#include "atomic_updates.hpp"
 #include "loopwright/analysis/builtins.hpp"
 #include "loopwright/analysis/signature.hpp"
 #include "loopwright/ir/traverse.hpp"
@@ -141,7 +142,7 @@ class Converter {
                   analysis::excerpt(statement.value), value.type.dtype, ir::element_of(target)->symbol, target->dtype)
           .help(failure.diagnostic().help);
     }
-    if (statement.atomicity == ir::Atomicity::update) statement.value = as_update(target, statement.value);
+    if (statement.atomicity == ir::Atomicity::update) statement.value = as_single_update(target, statement.value);
   }
 
  private:
@@ -174,21 +175,6 @@ class Converter {
       operands.push_back(lane_of(call[1], static_cast<std::size_t>(word)));
     }
     return ir::with_operands(call, std::move(operands));
-  }
-
-  /// `uint32(int64(x) + y)` becomes `x + uint32(y)`, which a device can do in one atomic instruction.
-  static Expr as_update(const Expr& target, const Expr& value) {
-    if (!value.is(ir::Kind::cast) || !value->dtype.is_integer() || value->dtype.size() < 4) return value;
-    const Expr& wide = value[0];
-    const bool wraps_alike = wide.is(Op::add) || wide.is(Op::subtract) || wide.is(Op::bit_and) || wide.is(Op::bit_or) ||
-                             wide.is(Op::bit_xor);
-    if (!wraps_alike || !wide->dtype.is_integer()) return value;
-    return ir::map_operands(wide,
-                            [&](const Expr& side) {
-                              return side.is(ir::Kind::cast) && side[0] == target ? target
-                                                                                  : converted(side, target->dtype);
-                            })
-        .typed(target->dtype);
   }
 
   /// The type that an operand is on its way to. That of a condition or a subscript has nothing to do with the assignee.
