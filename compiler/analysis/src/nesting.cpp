@@ -18,6 +18,7 @@ struct Item {
   std::size_t shareable = 0;  ///< how many of its loops, from the outside, other statements may be in too
   Positions followers;
   int priority = 0;
+  bool fills = false;
 };
 
 /// Puts the statements of one loop body into order. Those whose next loop is the same form a cluster, which runs as
@@ -81,14 +82,18 @@ class BodyOrder {
     }
   }
 
+  /// Parting a fill from its uses is the last resort: its temporary would have to hold every tile at once.
   const Cluster* cluster_to_cut() {
-    std::optional<Urgency> best;
+    std::optional<std::pair<bool, Urgency>> best;
     for (const Cluster& cluster : clusters_) {
-      const auto free = std::ranges::find_if(cluster.members,
-                                             [&](const Urgency& member) { return states_[member.second].waits == 0; });
-      if (free != cluster.members.end() && (!best || *free < *best)) best = *free;
+      const auto is_free = [&](const Urgency& member) { return states_[member.second].waits == 0; };
+      const auto first = std::ranges::find_if(cluster.members, is_free);
+      if (first == cluster.members.end()) continue;
+      const bool parts_a_fill =
+          any_of(cluster.members, [&](const Urgency& member) { return items_[member.second].fills; });
+      if (!best || std::pair(parts_a_fill, *first) < *best) best = {parts_a_fill, *first};
     }
-    return best ? &clusters_[states_[best->second].cluster] : nullptr;
+    return best ? &clusters_[states_[best->second.second].cluster] : nullptr;
   }
 
   void finish(std::size_t member, Positions& taken) {
@@ -154,6 +159,7 @@ std::vector<Item> items_of(const ir::KernelData& kernel, std::vector<Symbols> or
     items[at].shareable = orders[at].size();
     items[at].loops = std::move(orders[at]);
     items[at].priority = kernel.statements[at].priority;
+    items[at].fills = kernel.statements[at].duty == ir::Duty::fill;
     for (const Symbol id : kernel.statements[at].dependencies)
       items[kernel.statements.position_of(id)].followers.push_back(at);
   }

@@ -75,6 +75,7 @@ class Lowering {
     pass([&] { analysis::infer_address_spaces(kernel_); });
     pass([&] { realize_reductions(kernel_, {}, [](const ir::Statement&) { return true; }); });
     pass([&] { align_hardware_inames(kernel_); });
+    pass([&] { state_plain_bounds(kernel_); });
   }
 
   Barriers check(const Schedule& schedule) {

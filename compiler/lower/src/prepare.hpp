@@ -19,6 +19,10 @@ void settle_tags(ir::KernelData& kernel);
 /// Makes each hardware iname start at 0, and takes a statement out of those that merely repeat it.
 void align_hardware_inames(ir::KernelData& kernel);
 
+/// States in each domain the constant bounds that it implies for single inames, and drops what follows from them.
+/// A split leaves `0 <= 4*outer + inner`; later passes read tiles off `0 <= outer`.
+void state_plain_bounds(ir::KernelData& kernel);
+
 /// Refuses a loop that changes its own bounds, and one with a `break` that the schedule cuts in two.
 void check_loop_integrity(const ir::KernelData& kernel, const analysis::LoopNest& nest);
 

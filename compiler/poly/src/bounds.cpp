@@ -20,8 +20,13 @@ Bounds candidate_bounds(const Set& set, const Affine& value, const Symbols& give
   const Set probed = set & equal(probe(), value);
   const Set outline = probed.shadow(without(without(probed.symbols(), given), {probe()}));
   Bounds all;
-  for (const Conjunction& piece : outline.pieces()) {
-    const Bounds bounds = bounds_of(piece, probe());
+  for (Conjunction piece : outline.pieces()) {
+    Bounds bounds = bounds_of(piece, probe());
+    if ((bounds.lower.empty() || bounds.upper.empty()) && eliminate_quotients_of(piece, probe())) {
+      const Bounds loose = bounds_of(piece, probe());
+      if (bounds.lower.empty()) bounds.lower = loose.lower;
+      if (bounds.upper.empty()) bounds.upper = loose.upper;
+    }
     add_each_unique(all.lower, bounds.lower);
     add_each_unique(all.upper, bounds.upper);
   }

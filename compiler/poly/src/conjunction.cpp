@@ -224,6 +224,13 @@ bool eliminate_loosely(Conjunction& constraints, Symbols names) {
   return eliminate(constraints, names, false);
 }
 
+bool eliminate_quotients_of(Conjunction& constraints, Symbol name) {
+  Symbols names{name};
+  name_quotients(constraints, names);
+  names.erase(names.begin());
+  return eliminate(constraints, names, false);
+}
+
 Interval plain_range(const Conjunction& constraints, const Affine& value) {
   Interval sum{value.constant(), value.constant()};
   for (const Term& term : value.terms()) {

@@ -24,4 +24,7 @@ bool eliminate_exactly(Conjunction& constraints, Symbols& names);
 /// Projects out all of `names`, perhaps gaining points. Returns false on finding that there are no points.
 bool eliminate_loosely(Conjunction& constraints, Symbols names);
 
+/// Projects out the quotients that mention `name`, perhaps gaining points, so that its bounds can be read off.
+bool eliminate_quotients_of(Conjunction& constraints, Symbol name);
+
 }  // namespace loopwright::poly

@@ -135,6 +135,8 @@ class Realizer {
       return map_to_vector(monoid.operands, [&](const Expr& operand) { return realize(operand, inside); });
     };
     ir::Loops loops = *expr->loops;
+    // The outer half of a split reduction has no written loop, yet what is computed inside it differs each time.
+    if (loops.origin.empty()) loops = ir::Loops::as_written(loops.inames, loops.domain);
     // Its place among the blocks of the text says nothing here: a reduction is inside its statement's loops.
     for (ir::Origin& origin : loops.origin) origin.depth = std::max(origin.depth, ir::Origin::unblocked);
     const Fold reduction{monoid,    loops, operands, reduction_inames(expr), options_.by_hand || !monoid.is_commutative,
