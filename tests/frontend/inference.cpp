@@ -43,7 +43,8 @@ TEST_CASE("listed arguments come first, then the others by code point") {
   CHECK(join(listed->variables.names()) == "out, a, n, Q, alpha, m, pad, t");
   CHECK(join(listed->sizes()) == "n, alpha, m, pad");
   CHECK(square("out[i] = M_PI", {.kernel_data = {ValueArg("M_PI"), "..."}})->is_size(Symbol("M_PI")));
-  CHECK_REFUSED(square("out[i] = alpah", {.kernel_data = {"out, n, m, alpha"}}), "'alpah'", "did you mean 'alpha'", "...");
+  CHECK_REFUSED(square("out[i] = alpah", {.kernel_data = {"out, n, m, alpha"}}), "'alpah'", "did you mean 'alpha'",
+                "...");
 }
 
 TEST_CASE("a statement is in the loops that it names, mentions or reads a scalar of") {
@@ -76,7 +77,11 @@ TEST_CASE("an inner domain brings its outer loops, in whatever order the domains
       a[j] = 1                {id=nested}
       b = sum(j, c[j])        {id=reduction}
       <> length = sizes[i]
-      d[e] = 1                {id=ragged})");
+      d[e] = 1                {id=ragged}
+      for e
+          f[i, e] = 1         {id=block}
+      end)");
+  CHECK(loops_of(kernel, "block") == "i, e");
   CHECK(loops_of(kernel, "nested") == "i, j");
   CHECK(loops_of(kernel, "reduction") == "i");
   CHECK(loops_of(kernel, "ragged") == "i, e");
@@ -110,7 +115,8 @@ TEST_CASE("ids are numbered around those that are given, and dependencies find t
   CHECK(dependencies_of(kernel, "load_0") == "insn, load");
   CHECK(dependencies_of(kernel, "insn_1") == "insn, insn_0, insn_2, load_0");
   CHECK(dependencies_of(kernel, "insn_3") == "insn_0, insn_1, insn_2");
-  CHECK(dependencies_of(square("a[i] = b[i]\nb[i] = 1\nc[i] = a[i]", {.seq_dependencies = true}), "insn_1") == "insn_0");
+  CHECK(dependencies_of(square("a[i] = b[i]\nb[i] = 1\nc[i] = a[i]", {.seq_dependencies = true}), "insn_1") ==
+        "insn_0");
 }
 
 TEST_CASE("an axis reaches to its largest subscript") {

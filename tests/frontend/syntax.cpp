@@ -44,11 +44,29 @@ std::string repeated(std::string_view part, int count) {
 TEST_CASE("operators group as in Python") {
   // The answers are Python's, for a, b, c = 7, 5, 3.
   const std::pair<const char*, int> cases[] = {
-      {"a - b - c", -1},     {"a*b//2", 17},        {"a*b%4", 3},        {"-a//2", -4},       {"-a % c", 2},
-      {"-c**2", -9},         {"2**c**2", 512},      {"a << 1 + 1", 28},  {"a & 3 == 3", 1},   {"a | b ^ c", 7},
-      {"a ^ b & c", 6},      {"~a + 1", -7},        {"not a == b", 1},   {"c < b < a", 1},    {"c < a < b", 0},
-      {"1 or 0 and 0", 1},   {"not 0 and 0", 0},    {"- - +a", 7},       {"(a + b)*c", 36},   {"0x1F + 0b11 + 1_0", 44},
-      {"if(a < b, 1, 2)", 2}, {"1 if a < b else 2 if b < c else 3", 3}, {"a + 1 if 0 else b + 1", 6},
+      {"a - b - c", -1},
+      {"a*b//2", 17},
+      {"a*b%4", 3},
+      {"-a//2", -4},
+      {"-a % c", 2},
+      {"-c**2", -9},
+      {"2**c**2", 512},
+      {"a << 1 + 1", 28},
+      {"a & 3 == 3", 1},
+      {"a | b ^ c", 7},
+      {"a ^ b & c", 6},
+      {"~a + 1", -7},
+      {"not a == b", 1},
+      {"c < b < a", 1},
+      {"c < a < b", 0},
+      {"1 or 0 and 0", 1},
+      {"not 0 and 0", 0},
+      {"- - +a", 7},
+      {"(a + b)*c", 36},
+      {"0x1F + 0b11 + 1_0", 44},
+      {"if(a < b, 1, 2)", 2},
+      {"1 if a < b else 2 if b < c else 3", 3},
+      {"a + 1 if 0 else b + 1", 6},
   };
   for (const auto& [text, expected] : cases) {
     INFO(text);
@@ -105,7 +123,9 @@ TEST_CASE("a stray character is named, and an error points into the text") {
 }
 
 TEST_CASE("a byte order mark, carriage returns, tabs and any alphabet are fine") {
-  const Kernel kernel = make_kernel("{[i]:\r\n\t0<=i<n}", "\xEF\xBB\xBF" "for i\r\n\t\u03C6[i] = 1 + \\\r\n 2 # \u201Cok\u201D\r\nend\r\n");
+  const Kernel kernel = make_kernel("{[i]:\r\n\t0<=i<n}",
+                                    "\xEF\xBB\xBF"
+                                    "for i\r\n\t\u03C6[i] = 1 + \\\r\n 2 # \u201Cok\u201D\r\nend\r\n");
   REQUIRE(kernel->statements.size() == 1);
   CHECK(kernel->statements[0].str() == "\u03C6[i] = 1 + 2");
 }
@@ -113,14 +133,19 @@ TEST_CASE("a byte order mark, carriage returns, tabs and any alphabet are fine")
 TEST_CASE("a domain holds the points that its text says") {
   check_points("{[i, j]: 0 <= i, j < n}", [](int i, int j, int n) { return 0 <= i && i < n && 0 <= j && j < n; });
   check_points("<[i, j]: n > i > j >= -1>", [](int i, int j, int n) { return n > i && i > j && j >= -1; });
-  check_points("[n] -> {[i]: 2i + 1 <= 3*n - 2(j - 1)}", [](int i, int j, int n) { return 2 * i + 1 <= 3 * n - 2 * (j - 1); });
-  check_points("{[i]: i mod 3 = 1 or (i + j) % 4 == 0}", [](int i, int j, int) { return mod(i, 3) == 1 || mod(i + j, 4) == 0; });
+  check_points("[n] -> {[i]: 2i + 1 <= 3*n - 2(j - 1)}",
+               [](int i, int j, int n) { return 2 * i + 1 <= 3 * n - 2 * (j - 1); });
+  check_points("{[i]: i mod 3 = 1 or (i + j) % 4 == 0}",
+               [](int i, int j, int) { return mod(i, 3) == 1 || mod(i + j, 4) == 0; });
   check_points("{[i]: not (0 < i < n) and i != j}", [](int i, int j, int n) { return !(0 < i && i < n) && i != j; });
-  check_points("{[i]: exists step: i = 3step + j and step >= 0}", [](int i, int j, int) { return i >= j && mod(i - j, 3) == 0; });
+  check_points("{[i]: exists step: i = 3step + j and step >= 0}",
+               [](int i, int j, int) { return i >= j && mod(i - j, 3) == 0; });
   check_points("{[i]: not exists (n: i = 2n)}", [](int i, int, int) { return mod(i, 2) == 1; });
-  check_points("{[i]: i = floor(n/3) + j//2}", [](int i, int j, int n) { return i == (n - mod(n, 3)) / 3 + (j - mod(j, 2)) / 2; });
+  check_points("{[i]: i = floor(n/3) + j//2}",
+               [](int i, int j, int n) { return i == (n - mod(n, 3)) / 3 + (j - mod(j, 2)) / 2; });
   check_points("{[i]: i < n/2 and j <= ceil(n/3)}", [](int i, int j, int n) { return 2 * i < n && 3 * j <= n + 2; });
-  check_points("{[i]: max(0, j - 1) <= i < 8 - min(n, j)}", [](int i, int j, int n) { return std::max(0, j - 1) <= i && i < 8 - std::min(n, j); });
+  check_points("{[i]: max(0, j - 1) <= i < 8 - min(n, j)}",
+               [](int i, int j, int n) { return std::max(0, j - 1) <= i && i < 8 - std::min(n, j); });
   check_points("{[i]: i = min(n, 2j)}", [](int i, int j, int n) { return i == std::min(n, 2 * j); });
   check_points("{[i]: i = 0; [i]: i >= n implies j > 0}", [](int i, int j, int n) { return i == 0 || i < n || j > 0; });
   check_points("{[i, j = i + 1]}", [](int i, int j, int) { return j == i + 1; });

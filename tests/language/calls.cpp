@@ -19,14 +19,16 @@ Kernel caller(const char* domain, const char* text, const Kernel& function, cons
 }
 
 /// The same for the kernel as it is, inlined by hand, and packed.
-void check_call(const Kernel& kernel, const char* function, const Arguments& arguments, const char* output, const Ints& expected) {
+void check_call(const Kernel& kernel, const char* function, const Arguments& arguments, const char* output,
+                const Ints& expected) {
   CHECK(run_everywhere(kernel, arguments).at(output).get<int>() == expected);
   CHECK(run_on_c(inline_callable_kernel(kernel, function), arguments).at(output).get<int>() == expected);
   CHECK(run_on_c(pack_and_unpack_args_for_call(kernel, function), arguments).at(output).get<int>() == expected);
 }
 
 TEST_CASE("a sub-array starts at its inames' lower bounds, and may depend on data") {
-  check_call(caller("{[r, c, d]: 0<=r<n and 1<=c<=3 and r<=d<r+3}", "[c]: out[r, c - 1] = flip([d]: a[pick[r], d - r])", flip()),
+  check_call(caller("{[r, c, d]: 0<=r<n and 1<=c<=3 and r<=d<r+3}", "[c]: out[r, c - 1] = flip([d]: a[pick[r], d - r])",
+                    flip()),
              "flip", {{"a", two_rows()}, {"pick", host(Ints{1, 1, 0})}}, "out", {6, 5, 4, 6, 5, 4, 3, 2, 1});
 }
 
@@ -47,11 +49,13 @@ TEST_CASE("a value is read before the callee writes, and may bound its loops") {
 TEST_CASE("a value takes the type that the callee declares") {
   const Kernel wide = make_function("{:}", "y = x*x", {.kernel_data = {ValueArg("x", "int64"), "..."}, .name = "wide"});
   const Kernel kernel = caller("{[i]: 0<=i<2}", "out[i] = wide(100000 + i)", wide);
-  CHECK(run_everywhere(kernel, {}).at("out").get<std::int64_t>() == std::vector<std::int64_t>{10000000000, 10000200001});
+  CHECK(run_everywhere(kernel, {}).at("out").get<std::int64_t>() ==
+        std::vector<std::int64_t>{10000000000, 10000200001});
 }
 
 TEST_CASE("a callee's temporary may be sized by an iname of the call") {
-  const Kernel reverse = make_function("{[k, l]: 0<=k,l<size}", "<> t[k] = v[k] {id=save, dep=*}\nv[l] = t[size - 1 - l]", {.name = "reverse"});
+  const Kernel reverse = make_function("{[k, l]: 0<=k,l<size}",
+                                       "<> t[k] = v[k] {id=save, dep=*}\nv[l] = t[size - 1 - l]", {.name = "reverse"});
   const Kernel kernel = caller("{[r, c]: 0<=r<2 and 0<=c<r+2}", "[c]: a[r, c] = reverse(r + 2, [c]: a[r, c])", reverse);
   check_call(kernel, "reverse", {{"a", two_rows()}}, "a", {2, 1, 3, 6, 5, 4});
 }
@@ -65,7 +69,8 @@ TEST_CASE("a callee's while loop ends where the call is skipped") {
 TEST_CASE("a transformed callee keeps its schedule in each of two calls") {
   Kernel smooth = make_function("{[k, l]: 0<=k<3 and 0<=l<3}", "y[k] = sum(l, (k + 1)*x[l])", {.name = "smooth"});
   smooth = add_prefetch(split_iname(smooth, "k", 2), "x", "l");
-  const Kernel kernel = caller(rows, "[c]: mid[r, c] = smooth([c]: a[r, c])\n[c]: out[r, c] = smooth([c]: mid[r, c])", smooth);
+  const Kernel kernel =
+      caller(rows, "[c]: mid[r, c] = smooth([c]: a[r, c])\n[c]: out[r, c] = smooth([c]: mid[r, c])", smooth);
   check_call(tag_inames(kernel, "r:g.0"), "smooth", {{"a", two_rows()}}, "out", {36, 72, 108, 90, 180, 270});
 }
 
@@ -93,14 +98,17 @@ TEST_CASE("a callee's assumptions become the caller's") {
 TEST_CASE("functions merge in any order and in steps") {
   const Kernel twice = make_function("{[j, k]: 0<=j,k<3}", "[j]: t[j] = flip([j]: x[j])\ny[k] = 2*t[k]",
                                      {.kernel_data = {TemporaryVariable("t"), "..."}, .name = "twice"});
-  const Kernel kernel = merge({merge({flip(), twice}), make_kernel(rows, "[c]: out[r, c] = twice([c]: a[r, c])"), flip()});
-  for (const char* function : {"flip", "twice"}) check_call(kernel, function, {{"a", two_rows()}}, "out", {6, 4, 2, 12, 10, 8});
+  const Kernel kernel =
+      merge({merge({flip(), twice}), make_kernel(rows, "[c]: out[r, c] = twice([c]: a[r, c])"), flip()});
+  for (const char* function : {"flip", "twice"})
+    check_call(kernel, function, {{"a", two_rows()}}, "out", {6, 4, 2, 12, 10, 8});
   check_call(rename_callable(kernel, "flip"), "flip_0", {{"a", two_rows()}}, "out", {6, 4, 2, 12, 10, 8});
   CHECK(rename_callable(kernel, "loopy_kernel", "main").name() == "main");
 
   CHECK_REFUSED(rename_callable(kernel, "flip", "twice"), "'twice' is in use");
   CHECK_REFUSED(inline_callable_kernel(kernel, "flop"), "did you mean 'flip'");
-  CHECK_REFUSED(merge({flip(), make_function("{:}", "y = 1", {.name = "flip"})}), "two different kernels are named 'flip'");
+  CHECK_REFUSED(merge({flip(), make_function("{:}", "y = 1", {.name = "flip"})}),
+                "two different kernels are named 'flip'");
   CHECK_REFUSED(merge({kernel, make_kernel("{:}", "y = 1", {.name = "other"})}), "none calls another");
   CHECK_REFUSED(merge({make_function("{[k]: 0<=k<3}", "[k]: y[k] = f([k]: x[k])", {.name = "f"})}), "'f' calls itself");
 }
@@ -109,7 +117,8 @@ TEST_CASE("a call that does not fit its callee is refused") {
   const auto run = [](const char* domain, const char* text, const Kernel& function) {
     return run_on_c(caller(domain, text, function), {{"a", two_rows()}});
   };
-  const Kernel typed = make_function("{[k]: 0<=k<3}", "y[k] = x[k]", {.kernel_data = {GlobalArg("x, y", "float32")}, .name = "typed"});
+  const Kernel typed =
+      make_function("{[k]: 0<=k<3}", "y[k] = x[k]", {.kernel_data = {GlobalArg("x, y", "float32")}, .name = "typed"});
   const Kernel bump = make_function("{[k]: 0<=k<3}", "v[k] += 1", {.name = "bump"});
   CHECK_REFUSED(run(rows, "[c]: out[r, c] = flip([c]: a[r, c], 1)", flip()), "'flip'", "x");
   CHECK_REFUSED(run(rows, "[c]: out[r, c] = typed([c]: a[r, c])", typed), "'x' as float32", "'a' is int32");
@@ -118,7 +127,8 @@ TEST_CASE("a call that does not fit its callee is refused") {
   CHECK_REFUSED(run(rows, "out[r] = 2*flip(a[r, 2])", flip()), "whole right-hand side");
   CHECK_REFUSED(run("{[r, c, d]: 0<=r,d<2 and 0<=c<3}", "[c]: out[r, c] = flip([d]: a[r, d + 1])", flip()),
                 "'flip' needs more of 'a'", "reaches 2 on an axis of length 2");
-  CHECK_REFUSED(run("{[r, c]: 0<=r<2 and 0<=c<3 and c != 1}", "[c]: out[r, c] = flip([c]: a[r, c])", flip()), "plain box");
+  CHECK_REFUSED(run("{[r, c]: 0<=r<2 and 0<=c<3 and c != 1}", "[c]: out[r, c] = flip([c]: a[r, c])", flip()),
+                "plain box");
 }
 
 }  // namespace

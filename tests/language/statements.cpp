@@ -24,7 +24,8 @@ TEST_CASE("an update applies its operator to the whole right-hand side") {
       d[i] //= 1 + 2
       total += x[i])");
   const Array start = host(Ints{10, -20});
-  const Outputs out = run_everywhere(kernel, {{"x", host(Ints{3, 5})}, {"a", start}, {"b", start}, {"c", start}, {"d", start}, {"total", 1}});
+  const Outputs out = run_everywhere(
+      kernel, {{"x", host(Ints{3, 5})}, {"a", start}, {"b", start}, {"c", start}, {"d", start}, {"total", 1}});
   CHECK(out.at("a").get<int>() == Ints{16, -10});
   CHECK(out.at("b").get<int>() == Ints{8, -24});
   CHECK(out.at("c").get<int>() == Ints{40, -120});
@@ -42,9 +43,9 @@ TEST_CASE("Mandelbrot's iteration stops early, by while or by break") {
     points.push_back(c);
     expected.push_back(count);
   }
-  const std::string loop = GENERATE(as<std::string>(), "while count < 30 and abs(z) <= 2\n",
-                                    "while True\n if count == 30 or abs(z) > 2\n break\n end\n",
-                                    "for step\n if abs(z) > 2\n break\n end\n");
+  const std::string loop =
+      GENERATE(as<std::string>(), "while count < 30 and abs(z) <= 2\n",
+               "while True\n if count == 30 or abs(z) > 2\n break\n end\n", "for step\n if abs(z) > 2\n break\n end\n");
   const Kernel kernel = make_kernel({line, "{[step]: 0<=step<30}"},
                                     "for i\n <complex128> z = 0\n <> count = 0\n" + loop +
                                         "z = z*z + c[i]\n count += 1\n end\n escape[i] = count\n end",
@@ -120,7 +121,8 @@ TEST_CASE("a loop that ends early cannot run in parallel") {
 }
 
 TEST_CASE("the words that open blocks are names too") {
-  const Kernel kernel = make_kernel("{[for]: 0<=for<with}", "for for\n <> end = while[for]\n break[for] = end + 1\n end");
+  const Kernel kernel =
+      make_kernel("{[for]: 0<=for<with}", "for for\n <> end = while[for]\n break[for] = end + 1\n end");
   CHECK(run_everywhere(kernel, {{"while", host(Ints{1, 2})}}).at("break").get<int>() == Ints{2, 3});
 }
 
@@ -147,19 +149,22 @@ TEST_CASE("objects and text make one kernel") {
       {SubstitutionRule("pair", "p", Reduction("sum", "k", a[Expression("p") + k])), "for i",
        Assignment("t", FloorDiv(Expression("pair")(i), 2) % 5, {.id = "half", .temp_var_types = {DType("int64")}}),
        NoOpInstruction({.id = "ready", .depends_on = "half"}),
-       Assignment("out[i]", If(Comparison("t", ">", 1), -Power("t", 2), TypeCast("int8", "t + 256")), {.depends_on = "ready"}),
-       "end", CallInstruction({"top", "where"}, Reduction("argmax", "k", {a[k], k}))});
+       Assignment("out[i]", If(Comparison("t", ">", 1), -Power("t", 2), TypeCast("int8", "t + 256")),
+                  {.depends_on = "ready"}),
+       "end", CallInstruction({"top", "where"}, Reduction("argmax", "k", {a[k], k}))},
+      {.assumptions = "n >= 1"});
   const Outputs out = run_everywhere(kernel, {{"a", host(Ints{1, 2, 5, -9, 0})}, {"n", 4}});
   CHECK(out.at("out").get<std::int64_t>() == std::vector<std::int64_t>{1, -9, -9, 0});
   CHECK(out.at("where").get<int>() == Ints{1});
 }
 
 TEST_CASE("C text reads and writes what it declares") {
-  const Kernel kernel = make_kernel(
-      {line, "{[j]: 0<=j<n}"},
-      {"<> t = a[i] + 1", CInstruction({"i", "mirrored = n - 1 - i"}, "mid[mirrored] = 10*t + i;", "t", "mid", {.id = "text"}),
-       "out[j] = 2*mid[j]"},
-      {.kernel_data = {GlobalArg("a, mid, out", "int32", "n"), "..."}});
+  const Kernel kernel =
+      make_kernel({line, "{[j]: 0<=j<n}"},
+                  {"<> t = a[i] + 1",
+                   CInstruction({"i", "mirrored = n - 1 - i"}, "mid[mirrored] = 10*t + i;", "t", "mid", {.id = "text"}),
+                   "out[j] = 2*mid[j]"},
+                  {.kernel_data = {GlobalArg("a, mid, out", "int32", "n"), "..."}});
   const Arguments arguments{{"a", host(Ints{1, 2, 3})}, {"mid", host(Ints(3))}};
   CHECK(run_everywhere(kernel, arguments).at("out").get<int>() == Ints{84, 62, 40});
 }
@@ -182,7 +187,8 @@ TEST_CASE("a C function has a definition for each target, and may have several r
 TEST_CASE("a user's reduction keeps its order, also across work-items") {
   // Composes the maps x -> scale*x + shift, which do not commute.
   const ReductionOperator compose{"compose", "a, b", "c, d", {"a*c", "b*c + d"}, {1, 0}};
-  const Kernel kernel = make_kernel("{[k]: 0<=k<11}", "scale, shift = compose(k, 1 + k % 2, s[k])", {.reductions = {compose}});
+  const Kernel kernel =
+      make_kernel("{[k]: 0<=k<11}", "scale, shift = compose(k, 1 + k % 2, s[k])", {.reductions = {compose}});
   const Ints shifts = random_integers(11, 3);
   int expected = 0;
   for (int k = 0; k < 11; ++k) expected = (1 + k % 2) * expected + shifts[k];
@@ -197,7 +203,8 @@ TEST_CASE("casts, complex numbers and structs are written as calls") {
   const Kernel kernel = make_kernel(line, R"(
       <pair> p = pair(int32(x[i]), x[i]/2)
       whole[i] = p.key
-      z[i] = complex128(p.weight, uint8(p.key)))", {.types = {pair}});
+      z[i] = complex128(p.weight, uint8(p.key)))",
+                                    {.types = {pair}});
   const Outputs out = run_everywhere(kernel, {{"x", host(std::vector{2.75, -1.5})}});
   CHECK(out.at("whole").get<int>() == Ints{2, -1});
   CHECK(out.at("z").get<std::complex<double>>() == std::vector<std::complex<double>>{{1.375, 2}, {-0.75, 255}});
@@ -205,12 +212,14 @@ TEST_CASE("casts, complex numbers and structs are written as calls") {
 
 TEST_CASE("a temporary has an initializer, base indices and a storage shape") {
   const ConstantArray primes{"int32", {3}, {std::int64_t{2}, std::int64_t{3}, std::int64_t{5}}};
-  const Kernel kernel = make_kernel("{[i, j, k, l]: 1<=i,j,k,l<=3}", "t[i, j] = primes[i - 1]*j\nout[k - 1] = sum(l, t[l, k])",
-                                    {.kernel_data = {TemporaryVariable("primes", {}, {}, {.initializer = primes, .read_only = true}),
-                                                     TemporaryVariable("t", "int32", {3, 3}, {.base_indices = {1, 1}, .storage_shape = {3, 5}}),
-                                                     "..."}});
+  const Kernel kernel = make_kernel(
+      "{[i, j, k, l]: 1<=i,j,k,l<=3}", "t[i, j] = primes[i - 1]*j\nout[k - 1] = sum(l, t[l, k])",
+      {.kernel_data = {TemporaryVariable("primes", {}, {}, {.initializer = primes, .read_only = true}),
+                       TemporaryVariable("t", "int32", {3, 3}, {.base_indices = {1, 1}, .storage_shape = {3, 5}}),
+                       "..."}});
   CHECK(run_everywhere(kernel, {}).at("out").get<int>() == Ints{10, 20, 30});
-  CHECK_REFUSED(make_kernel("{:}", "", {.kernel_data = TemporaryVariable("t", {}, {4}, {.initializer = primes})}), "initializer of 't'");
+  CHECK_REFUSED(make_kernel("{:}", "", {.kernel_data = TemporaryVariable("t", {}, {4}, {.initializer = primes})}),
+                "initializer of 't'");
 }
 
 }  // namespace

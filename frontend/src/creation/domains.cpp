@@ -52,27 +52,42 @@ Set constraints_on(const Set& set, const Symbols& inames) {
 }  // namespace
 
 Domains::Domains(std::vector<Domain> declared) {
-  std::unordered_map<Symbol, std::size_t> owners;
-  for (std::size_t at = 0; at < declared.size(); ++at) {
-    for (const Symbol iname : declared[at].inames) {
-      if (owners.emplace(iname, at).second) continue;
-      throw error(declared[at].span, "two domains declare the iname '{}'", iname)
-          .note(declared[owners.at(iname)].span, "this is the first")
+  for (Domain& domain : declared) {
+    for (const Symbol iname : domain.inames) {
+      if (!has(iname)) continue;
+      throw error(domain.span, "two domains declare the iname '{}'", iname)
+          .note(domain_of(iname).span, "this is the first")
           .help("an inner domain mentions an outer iname without listing it");
     }
+    add(std::move(domain));
   }
-  const Sorted nesting = sort_by_needs(declared.size(), [&](std::size_t at) {
-    const Symbols parents = filtered(declared[at].parameters, [&](Symbol name) { return owners.contains(name); });
-    return map_to_vector(parents, [&](Symbol parent) { return owners.at(parent); });
+}
+
+void Domains::nest_by_bounds(FunctionRef<Symbols(Symbol)> loops_writing) {
+  for (Entry& entry : entries_) {
+    for (const Symbol name : entry.domain.parameters) {
+      add_each_unique(entry.outer_loops, has(name) ? Symbols{name} : loops_writing(name));
+    }
+    std::erase_if(entry.outer_loops, [&](Symbol iname) { return &domain_of(iname) == &entry.domain; });
+  }
+  const Sorted nesting = sort_by_needs(entries_.size(), [&](std::size_t at) {
+    return map_to_vector(entries_[at].outer_loops, [&](Symbol iname) { return homes_.at(iname).entry; });
   });
   if (!nesting.cycle.empty()) {
-    const Domain &one = declared[nesting.cycle.front()], &other = declared[nesting.cycle.back()];
+    const Domain &one = entries_[nesting.cycle.front()].domain, &other = entries_[nesting.cycle.back()].domain;
     throw error(one.span, "the domains of {} and of {} are nested in each other", quote_each(one.inames),
                 quote_each(other.inames))
         .note(other.span, "this is the other")
         .help("join them into one domain");
   }
-  for (const std::size_t at : nesting.order) add(std::move(declared[at]));
+  for (std::size_t rank = 0; rank < entries_.size(); ++rank) entries_[nesting.order[rank]].rank = rank;
+}
+
+bool Domains::is_nested_in(Symbol inner, Symbol outer) const {
+  Symbols around = entries_[homes_.at(inner).entry].outer_loops;
+  for (std::size_t at = 0; at < around.size(); ++at)
+    add_each_unique(around, entries_[homes_.at(around[at]).entry].outer_loops);
+  return contains(around, outer);
 }
 
 void Domains::add(Domain domain) {
@@ -126,7 +141,7 @@ void Domains::add_parents(Symbols& inames) const {
 Symbols Domains::sorted(Symbols inames) const {
   std::ranges::sort(inames, {}, [&](Symbol iname) {
     const Home& home = homes_.at(iname);
-    return std::tuple(home.entry, home.position, inames_.position_of(iname));
+    return std::tuple(entries_[home.entry].rank, home.position, inames_.position_of(iname));
   });
   return inames;
 }

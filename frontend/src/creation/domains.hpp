@@ -13,7 +13,6 @@ namespace loopwright::frontend {
 /// A domain that mentions another's iname is nested in it: that iname is a parent of all its own.
 class Domains {
  public:
-  /// Refuses an iname that is declared twice, and domains that are nested in each other.
   explicit Domains(std::vector<Domain> declared);
 
   void add(Domain domain);
@@ -31,7 +30,12 @@ class Domains {
 
   Symbols parents_of(Symbol iname) const;
   void add_parents(Symbols& inames) const;
-  /// Parents first, and otherwise as the domains list them.
+  /// Nests each domain in its parents and in the loops that write its bounds, which `loops_writing` gives for a name.
+  /// What follows needs this done.
+  void nest_by_bounds(FunctionRef<Symbols(Symbol)> loops_writing);
+  /// Whether the domain of `inner` is nested in the loop `outer`, directly or through others.
+  bool is_nested_in(Symbol inner, Symbol outer) const;
+  /// Outer domains first, and otherwise as the domains list them.
   Symbols sorted(Symbols inames) const;
 
   /// The projection of each domain onto those of `inames` that it has. It must be bounded.
@@ -44,6 +48,8 @@ class Domains {
  private:
   struct Entry {
     Domain domain;
+    Symbols outer_loops;   ///< its parents, and the loops in which its bounds are written
+    std::size_t rank = 0;  ///< in the order of `sorted`
     bool is_endless = false;
     std::map<Symbols, poly::Set> projections;
   };

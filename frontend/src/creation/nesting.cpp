@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "creation/membership.hpp"
+#include "loopwright/analysis/accesses.hpp"
 #include "loopwright/ir/traverse.hpp"
 #include "loopwright/support/format.hpp"
 #include "loopwright/support/ranges.hpp"
@@ -35,6 +36,7 @@ class Nester {
   void run() {
     const std::vector<Membership> memberships = find_memberships(draft_, finder_);
     draft_.kernel.inames = domains_.inames();
+    nest_domains(memberships);
     std::unordered_set<Symbol> used;
     for (std::size_t at = 0; at < memberships.size(); ++at) {
       nest_statement(draft_.statements[at], memberships[at]);
@@ -46,6 +48,18 @@ class Nester {
   }
 
  private:
+  void nest_domains(const std::vector<Membership>& memberships) {
+    std::unordered_map<Symbol, Symbols> loops_writing;
+    for (std::size_t at = 0; at < memberships.size(); ++at) {
+      for (const Symbol written : analysis::variables_written(draft_.statements[at].statement)) {
+        Symbols& shared = loops_writing.try_emplace(written, memberships[at].inames).first->second;
+        shared = common(shared, memberships[at].inames);
+      }
+    }
+    domains_.nest_by_bounds(
+        [&](Symbol bound) { return loops_writing.contains(bound) ? loops_writing.at(bound) : Symbols(); });
+  }
+
   /// Appends loops that no block tells apart.
   void add_level(ir::Loops& loops, const Symbols& inames, int depth) const {
     for (const Symbol iname : domains_.sorted(inames)) {
@@ -55,20 +69,25 @@ class Nester {
   }
 
   int unblocked_depth(int outer) const {
-    return std::max(1000, draft_.options.domain_order_is_nesting ? outer + 1 : 0);
+    return std::max(ir::Origin::unblocked, draft_.options.domain_order_is_nesting ? outer + 1 : 0);
   }
 
-  /// The loops of a statement's blocks, and then its others. Those of a `while`'s condition are outside that loop.
+  /// Those of `unblocked` that must be outside `block`: they bound it, or the condition of a `while` is in them.
+  Symbols loops_around(const Symbols& block, const Symbols& unblocked) {
+    if (domains_.is_endless(block[0])) return around_while_.try_emplace(block[0], unblocked).first->second;
+    return filtered(unblocked, [&](Symbol outer) {
+      return any_of(block, [&](Symbol inner) { return domains_.is_nested_in(inner, outer); });
+    });
+  }
+
+  /// The loops of a statement's blocks, and then its others.
   ir::Loops written_loops(const DraftStatement& drafted, const Symbols& inames) {
     const ir::Statement& statement = drafted.statement;
     Symbols unblocked = inames;
     for (const Symbols& block : drafted.blocks) unblocked = without(std::move(unblocked), block);
     ir::Loops loops;
     for (const Symbols& block : drafted.blocks) {
-      if (domains_.is_endless(block[0])) {
-        const Symbols& around = around_while_.try_emplace(block[0], without(unblocked, loops.inames)).first->second;
-        add_level(loops, around, depth_of(loops) + 1);
-      }
+      add_level(loops, loops_around(block, without(unblocked, loops.inames)), depth_of(loops) + 1);
       if (const Symbols again = common(block, loops.inames); !again.empty()) {
         throw error(statement.span, "the loop '{}' is both around a 'while' and inside it", again[0]);
       }

@@ -194,7 +194,7 @@ class Packer {
       kernel_.inames.put({.name = inames.back(), .span = step_.span});
       domain = domain & poly::below(inames.back(), lengths[axis]);
     }
-    int depth = 1000;
+    int depth = ir::Origin::unblocked;
     for (const ir::Origin& outer : original_.loops.origin) depth = std::max(depth, outer.depth + 1);
     return ir::Loops::as_written(inames, domain, depth);
   }
