@@ -39,6 +39,7 @@ foreach(area IN LISTS areas)
   endif()
   add_test(NAME ${area} COMMAND test_${area})
 endforeach()
+add_dependencies(test_cli loopwright_cli)
 
 find_package(Python3 COMPONENTS Interpreter)
 if(NOT Python3_FOUND)

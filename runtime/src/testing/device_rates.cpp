@@ -55,7 +55,7 @@ double copy_bytes_per_second(const Device& device) {
 double operations_per_second(const Device& device, int chains) {
   const std::int64_t items = items_for(device);
   const std::int64_t groups = std::int64_t{16} * device.info().compute_units;
-  const int steps = 1 << 15;
+  const int steps = 1 << 16;
   const Kernel kernel =
       make_kernel({fmt::format("{{[group, item]: 0<=group<groups and 0<=item<{}}}", items), "{[step]: 0<=step<steps}",
                    fmt::format("{{[a, b, c]: 0<=a,b,c<{}}}", chains)},
@@ -68,7 +68,8 @@ double operations_per_second(const Device& device, int chains) {
                      end)",
                   {.kernel_data = {TemporaryVariable("x", "float32", {chains}, {.address_space = "private"}), "..."},
                    .seq_dependencies = true});
-  const Call call = on_grid(device, kernel).bind({{"groups", groups}, {"steps", steps}, {"factor", 0.5F}});
+  const Call call =
+      on_grid(device, tag_inames(kernel, "b:unr_hint")).bind({{"groups", groups}, {"steps", steps}, {"factor", 0.5F}});
   return 2.0 * static_cast<double>(groups * items) * chains * steps / shortest(5, [&] { return call.time(); });
 }
 
