@@ -41,6 +41,20 @@ foreach(area IN LISTS areas)
 endforeach()
 add_dependencies(test_cli loopwright_cli)
 
+target_include_directories(test_transforms PRIVATE ${PROJECT_SOURCE_DIR}/transforms/src)
+
+# Random chains of transformations: test_fuzz judges a few hundred, and tools/fuzz as many as asked.
+find_package(CLI11 REQUIRED)
+file(GLOB harness_sources CONFIGURE_DEPENDS fuzz/harness/*.cpp)
+add_library(loopwright_fuzzing STATIC ${harness_sources})
+loopwright_own_target(loopwright_fuzzing)
+target_include_directories(loopwright_fuzzing PUBLIC fuzz/harness)
+target_link_libraries(loopwright_fuzzing PUBLIC loopwright::loopwright)
+target_link_libraries(test_fuzz PRIVATE loopwright_fuzzing)
+add_executable(loopwright_fuzz fuzz/driver/main.cpp)
+loopwright_own_target(loopwright_fuzz)
+target_link_libraries(loopwright_fuzz PRIVATE loopwright_fuzzing CLI11::CLI11)
+
 find_package(Python3 COMPONENTS Interpreter)
 if(NOT Python3_FOUND)
   message(WARNING "The conformance cases are left out: they need Python 3 with NumPy.")

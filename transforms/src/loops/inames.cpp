@@ -94,15 +94,25 @@ Kernel edit_loops(const Kernel& kernel, const Names& inames, const Match& within
   return edit_each(kernel, is_concerned, step);
 }
 
+void require_no_break(const ir::KernelData& kernel, const Symbols& inames, const ir::Step& step) {
+  for (const ir::Statement& statement : kernel.statements) {
+    if (!contains(inames, statement.exits)) continue;
+    throw error(step.span, "{} is not possible, because a 'break' or 'while' ends the loop '{}'", step.description,
+                statement.exits)
+        .note(statement.span, "the loop ends here");
+  }
+}
+
 void reindex_within(ir::KernelData& kernel, const ir::Reindexing& change, const Match& within) {
   if (within.is_everything()) {
     ir::reindex(kernel, change);
     return;
   }
+  const Symbols old = map_to_vector(change.values, [](const auto& entry) { return entry.first; });
+  require_no_break(kernel, old, change.step);
   const Symbols found = within.require(kernel, change.step.span);
   const std::unordered_set<Symbol> ids(found.begin(), found.end());
   if (ir::reindex(kernel, change, [&](const ir::Statement& statement) { return ids.contains(statement.name); }) == 0) {
-    const Symbols old = map_to_vector(change.values, [](const auto& entry) { return entry.first; });
     throw error(change.step.span, "no statement that matches '{}' uses {}", within, quote_each(old));
   }
 }

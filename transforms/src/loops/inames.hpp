@@ -26,6 +26,9 @@ void tag_iname(ir::KernelData& kernel, Symbol iname, const Text& tag, const Span
 Kernel edit_loops(const Kernel& kernel, const Names& inames, const Match& within,
                   FunctionRef<void(ir::KernelData&)> step);
 
+/// Refuses a step that would part or fuse a loop that a `break` ends, on which all its statements depend.
+void require_no_break(const ir::KernelData& kernel, const Symbols& inames, const ir::Step& step);
+
 /// `ir::reindex` of the statements `within`, of which one must use the old inames.
 void reindex_within(ir::KernelData& kernel, const ir::Reindexing& change, const Match& within);
 

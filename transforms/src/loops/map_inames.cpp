@@ -37,15 +37,19 @@ poly::Set iterations_of(const ir::KernelData& kernel, const frontend::Map& map, 
   return ir::domain_of(kernel, map.from, inames) & kernel.assumptions;
 }
 
+/// The points of `pairs` for which another point differs only in `side`, and there in `name`.
+poly::Set with_a_rival(const poly::Set& pairs, const Symbols& side, Symbol name) {
+  poly::Substitution rival;
+  for (const Symbol each : side) rival[each] = Symbol(each.str() + " again");
+  return pairs & pairs.substitute(rival) & poly::less(name, rival.at(name));
+}
+
 void require_one_image(const frontend::Map& map, const poly::Set& iterations, const ir::Step& step) {
   if (const poly::Set lost = iterations - map.relation.project_out(map.to); !lost.is_empty()) {
     throw error(step.span, "{} would drop the iteration {}", step.description, describe_point(lost, map.from));
   }
-  poly::Substitution second;
-  for (const Symbol iname : map.to) second[iname] = Symbol(iname.str() + " again");
-  const poly::Set both = iterations & map.relation & map.relation.substitute(second);
   for (const Symbol iname : map.to) {
-    if (const poly::Set twice = both & poly::less(iname, second.at(iname)); !twice.is_empty()) {
+    if (const poly::Set twice = with_a_rival(iterations & map.relation, map.to, iname); !twice.is_empty()) {
       throw error(step.span, "{} is not one-to-one: the iteration {} has several values of '{}'", step.description,
                   describe_point(twice, map.from), iname)
           .help("give one equation for each new iname, or bound it");
@@ -56,8 +60,8 @@ void require_one_image(const frontend::Map& map, const poly::Set& iterations, co
 /// The old iname as a formula in the new ones: from the map alone, or failing that where the loops run.
 poly::Affine solve_for(Symbol old_iname, const frontend::Map& map, const poly::Set& iterations, const ir::Step& step) {
   for (const poly::Set& pairs : {map.relation, map.relation & iterations}) {
-    const auto value = poly::maximum(pairs, old_iname, without(map.relation.symbols(), map.from));
-    if (value && poly::equal(old_iname, *value).includes(pairs)) return *value;
+    if (!with_a_rival(pairs, map.from, old_iname).is_empty()) continue;
+    if (const auto value = poly::maximum(pairs, old_iname, without(pairs.symbols(), map.from))) return *value;
   }
   throw error(step.span, "{} is not one-to-one: no formula gives '{}' back from {}", step.description, old_iname,
               quote_each(map.to));

@@ -5,6 +5,7 @@
 
 #include "loops/inames.hpp"
 #include "loopwright/analysis/accesses.hpp"
+#include "loopwright/poly/bounds.hpp"
 #include "loopwright/support/format.hpp"
 #include "loopwright/support/ranges.hpp"
 
@@ -52,19 +53,30 @@ void count_repetitions(const ir::KernelData& kernel, ir::Loops& loops, const Sym
   }
 }
 
+/// Where a statement that is outside some parts of a split loop stands in that loop: at their first iteration, or at
+/// their last if it waits for something in them.
+poly::Substitution place_among(const ir::KernelData& kernel, const ir::Loops& model, const ir::Statement& statement) {
+  poly::Substitution place;
+  for (const Symbol part : without(model.inames, statement.loops.inames)) {
+    const poly::Interval range = poly::constant_range(model.domain, part);
+    const auto is_inside = [&](Symbol id) { return contains(kernel.statements.at(id).loops.inames, part); };
+    if (range.is_finite()) place[part] = any_of(statement.dependencies, is_inside) ? *range.high : *range.low;
+  }
+  return place;
+}
+
 /// Joins the written loops of `model` that run along `iname`.
 void join_written_loops(const ir::KernelData& kernel, const ir::Loops& model, Symbol iname, ir::Statement& statement) {
   ir::Loops& loops = statement.loops;
-  poly::Substitution first_of_the_rest;
-  for (const Symbol other : without(model.inames, loops.inames)) first_of_the_rest[other] = 0;
+  const bool counts_parts = statement.is_barrier() || is_update(kernel, statement);
   for (ir::Origin origin : model.origin) {
     const auto is_same_loop = [&](const ir::Origin& own) { return own.loop == origin.loop; };
     if (!origin.value.mentions(iname) || any_of(loops.origin, is_same_loop)) continue;
-    const poly::Affine in_own_inames = origin.value.substitute(first_of_the_rest);
-    const bool is_whole = in_own_inames == origin.value;
-    if (origin.value != iname && !statement.is_barrier() && !(is_whole && is_update(kernel, statement))) continue;
-    origin.value = in_own_inames;
-    insert_as_in(model.origin, loops.origin, origin);
+    if (origin.value != iname && !counts_parts) continue;
+    origin.value = origin.value.substitute(place_among(kernel, model, statement));
+    if (without(common(origin.value.symbols(), model.inames), loops.inames).empty()) {
+      insert_as_in(model.origin, loops.origin, origin);
+    }
   }
 }
 

@@ -50,7 +50,7 @@ std::vector<Symbols> written_orders(const ir::KernelData& kernel, const Symbols&
   });
   const Nesting defined(kernel.written_priorities);
   bool is_first_word = unsplit.size() == inames.size() &&
-                       !any_of(orders, [&](const Symbols& order) { return defined.orders_any_two(order); });
+                       !any_of(orders, [&](const Symbols& order) { return defined.sort(order) != order; });
   for_each_nest(kernel, [&](const ir::Statement&, const ir::Loops& nest) {
     const Symbols present = map_to_vector(nest.origin, [](const ir::Origin& origin) { return origin.loop; });
     for (const Symbols& order : orders) {

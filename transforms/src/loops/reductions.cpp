@@ -192,7 +192,7 @@ Kernel realize_reduction(const Kernel& kernel, const RealizeReductionOptions& op
   };
   return edit_each(kernel, is_concerned, [&](ir::KernelData& data) {
     for (const Symbol id : ids) data.require_statement(id.str(), call);
-    if (!options.unknown_types_ok) analysis::infer_types(data, true);
+    analysis::infer_types(data, !options.unknown_types_ok);
     lower::ReductionOptions how{.by_hand = true};
     if (options.automagic_scans_ok) how.scan = Scan::where_possible;
     if (options.force_scan || options.force_outer_iname_for_scan) how.scan = Scan::force;

@@ -24,21 +24,6 @@ Kernel edit_users(const Kernel& kernel, const Names& inames, const StackMatch& w
   });
 }
 
-/// The statements of a loop that a `break` ends depend on it, so they move together, and into no other's loop.
-void require_break_stays_whole(const ir::KernelData& kernel, Symbol old_iname, Symbol new_iname,
-                               const StackMatch& within, const ir::Step& step) {
-  const auto stays_behind = [&](const ir::Statement& statement) {
-    return contains(statement.loops.inames, old_iname) && !within.matches(kernel, statement);
-  };
-  for (const ir::Statement& statement : kernel.statements) {
-    if (statement.exits != old_iname && statement.exits != new_iname) continue;
-    if (!kernel.inames.contains(new_iname) && !any_of(kernel.statements, stays_behind)) return;
-    throw error(step.span, "{} is not possible, because a 'break' or 'while' ends the loop '{}'", step.description,
-                statement.exits)
-        .note(statement.span, "the loop ends here");
-  }
-}
-
 void require_not_nested(const ir::KernelData& kernel, Symbol old_iname, Symbol new_iname, const StackMatch& within,
                         const ir::Step& step) {
   for_each_nest(kernel, [&](const ir::Statement& statement, const ir::Loops& nest) {
@@ -53,7 +38,12 @@ void require_not_nested(const ir::KernelData& kernel, Symbol old_iname, Symbol n
 /// Moves what `within` matches from one iname to another, and says whether anything moved.
 bool move_users(ir::KernelData& kernel, Symbol old_iname, const ir::Iname& target, const StackMatch& within,
                 const ir::Step& step) {
-  require_break_stays_whole(kernel, old_iname, target.name, within, step);
+  const auto stays_behind = [&](const ir::Statement& statement) {
+    return contains(statement.loops.inames, old_iname) && !within.matches(kernel, statement);
+  };
+  if (kernel.inames.contains(target.name) || any_of(kernel.statements, stays_behind)) {
+    require_no_break(kernel, {old_iname, target.name}, step);
+  }
   require_not_nested(kernel, old_iname, target.name, within, step);
   const ir::KernelData before = kernel;
   const auto is_chosen = [&](const ir::Statement& statement) { return within.matches(before, statement); };

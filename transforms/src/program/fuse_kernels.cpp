@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "loops/inames.hpp"
 #include "loopwright/analysis/accesses.hpp"
 #include "loopwright/analysis/dependencies.hpp"
 #include "loopwright/support/format.hpp"
@@ -27,6 +28,9 @@ namespace {
 using Parts = std::vector<ir::KernelData>;
 
 void add_inames(ir::KernelData& fused, const ir::KernelData& part, const ir::Step& step) {
+  const Symbols shared = common(part.inames.names(), fused.inames.names());
+  require_no_break(fused, shared, step);
+  require_no_break(part, shared, step);
   for (const ir::Iname& iname : part.inames) {
     const ir::Tag earlier = fused.tag_of(iname.name);
     if (earlier != ir::Tag() && iname.tag != ir::Tag() && earlier != iname.tag) {

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <set>
 #include <unordered_set>
 
 #include "loops/inames.hpp"
@@ -88,10 +89,9 @@ void add_batch_subscripts(ir::KernelData& kernel, const Symbols& batched, Symbol
 
 void add_outermost_loop(ir::KernelData& kernel, Symbol iname, const poly::Affine& count) {
   const std::unordered_set<Symbol> written = written_loops_of(kernel);
-  ir::Origin batch{ir::first_free_name(iname.str(), [&](Symbol name) { return written.contains(name); }), iname};
-  for_each_nest(kernel, [&](const ir::Statement&, const ir::Loops& nest) {
-    for (const ir::Origin& origin : nest.origin) batch.depth = std::min(batch.depth, origin.depth - 1);
-  });
+  const ir::Origin batch{ir::first_free_name(iname.str(), [&](Symbol name) { return written.contains(name); }), iname};
+  for (const Symbol loop : std::set(written.begin(), written.end()))
+    kernel.written_priorities.push_back({batch.loop, loop});
   const poly::Set batches = poly::below(iname, count);
   for (ir::Statement statement : ir::Table(kernel.statements)) {
     ir::Loops& loops = statement.loops;

@@ -39,6 +39,7 @@ Number extreme_of(DType type, bool greatest) {
 }
 
 Expr neutral_of(Op op, DType type) {
+  if (!type) return ir::integer(op == Op::multiply ? 1 : 0);
   if (type.kind() == DType::Kind::vector)
     return ir::construct(type, Exprs(type.fields().size(), neutral_of(op, type.element())));
   if (op == Op::minimum || op == Op::maximum) return ir::literal(extreme_of(type, op == Op::minimum), type);
@@ -109,7 +110,8 @@ void make_custom(Monoid& monoid, const ir::ReductionOperator& custom) {
 Monoid monoid_of(const ir::KernelData& kernel, const Expr& reduction) {
   constexpr std::string_view segmented = "segmented_";
   Monoid monoid{.operands = reduction->operands, .types = analysis::types_of(kernel, reduction)};
-  if (contains(monoid.types, DType())) {
+  // A sum or a product that is realized by hand can start from a plain number, and have its type inferred later.
+  if (contains(monoid.types, DType()) && reduction->symbol != "sum" && reduction->symbol != "product") {
     throw error(reduction->span, "the type of this reduction is not known yet").help("call add_dtypes first");
   }
   monoid.results = monoid.types.size();
