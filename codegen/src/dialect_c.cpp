@@ -62,6 +62,7 @@ std::string loop_pragma(const lower::Tree& loop) {
     case lower::LoopKind::unroll_hint:
       return loop.count > 1 ? fmt::format("#pragma GCC unroll {}", std::min(loop.count, most_unrolled)) : "";
     case lower::LoopKind::serial:
+    case lower::LoopKind::vector:
       break;
   }
   return "";

@@ -70,6 +70,18 @@ std::string Library::aliasing_type(DType dtype) {
   return identifier;
 }
 
+std::string Library::machine_vector(DType element, std::size_t most) {
+  need(
+      "#if defined(__AVX512F__)\nenum { lw_vector_bytes = 64 };\n#elif defined(__AVX__)\nenum { lw_vector_bytes = 32 "
+      "};\n"
+      "#else\nenum { lw_vector_bytes = 16 };\n#endif");
+  std::string identifier = fmt::format("lw_up_to_{}_{}", most, element);
+  add_unique(types_, fmt::format("typedef {0} {1} __attribute__((\n    vector_size({2} < lw_vector_bytes ? {2} : "
+                                 "lw_vector_bytes), aligned({3}), may_alias));",
+                                 type(element), identifier, most * element.size(), element.size()));
+  return identifier;
+}
+
 std::string Library::define_struct(DType dtype) {
   std::string identifier = dtype.kind() == Kind::record ? names_.of_record(dtype) : "lw_" + dtype.str();
   const auto name_of = [&](const DType::Field& field) { return field_identifier(dtype, field.name); };

@@ -23,6 +23,8 @@ class Library {
   /// The type of a pointer's elements when others of another type may reach the same memory.
   std::string aliasing_type(DType dtype);
   bool is_native_vector(DType dtype) const;
+  /// C only: the widest vector of the processor that holds at most `most` elements, at any address.
+  std::string machine_vector(DType element, std::size_t most);
 
   /// A helper, or else the function of the math library. "make" builds a vector, record or complex number from parts.
   std::string function(std::string_view name, DType dtype);

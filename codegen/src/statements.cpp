@@ -10,6 +10,7 @@
 #include "loopwright/support/format.hpp"
 #include "shallow.hpp"
 #include "storage.hpp"
+#include "vector_loops.hpp"
 
 namespace loopwright::codegen {
 namespace {
@@ -60,7 +61,7 @@ class Writer {
     }
     switch (tree.kind) {
       case Tree::Kind::loop:
-        return write_loop(tree);
+        return tree.loop_kind == lower::LoopKind::vector ? write_vector_loop(block_, tree) : write_loop(tree);
       case Tree::Kind::branch:
         return write_branch(tree);
       case Tree::Kind::define:

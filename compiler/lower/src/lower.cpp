@@ -125,8 +125,10 @@ class Lowering {
     }
 
     std::unordered_set<Symbol> short_lived;
-    for (const ir::Variable& variable : kernel_.variables) {
-      if (variable.is_temporary() && is_short_lived(schedule, variable)) short_lived.insert(variable.name);
+    for (const Buffer& buffer : program_.buffers) {
+      const ir::Variable* variable = kernel_.variables.find(buffer.name);
+      if (variable == nullptr || (variable->is_temporary() && is_short_lived(schedule, *variable)))
+        short_lived.insert(buffer.name);
     }
     for (Launch& launch : program_.launches) {
       declare_buffers(launch, program_, short_lived);

@@ -2,6 +2,7 @@
 
 #include "loopwright/ir/traverse.hpp"
 #include "loopwright/support/format.hpp"
+#include "trees/vectors.hpp"
 #include "trees/walk.hpp"
 
 namespace loopwright::lower {
@@ -38,15 +39,16 @@ void require_bounded(const ir::KernelData& kernel, Symbol iname, const LoopBound
 }
 
 BodyBuilder::BodyBuilder(const Schedule& schedule, const ir::KernelData& kernel, const Barriers& barriers,
-                         Outlines& outlines, Indexer& indexer, std::size_t launch, Target target)
+                         Outlines& outlines, Indexer& indexer, std::size_t launch, Program& program)
     : schedule_(schedule),
       kernel_(kernel),
       nest_(schedule.placement.nest),
       barriers_(barriers),
       outlines_(outlines),
       indexer_(indexer),
+      program_(program),
       lanes_(lanes_of(outlines.axis_names(launch))),
-      tiles_(kernel, nest_, outlines, lanes_, target == Target::c) {}
+      tiles_(kernel, nest_, outlines, lanes_, program.target == Target::c) {}
 
 Trees BodyBuilder::build(std::span<const std::size_t> nodes, const Context& context) {
   // At an edge only the innermost, unrolled part is copied again, which bounds the growth of the code.
@@ -63,12 +65,26 @@ Trees BodyBuilder::build(std::span<const std::size_t> nodes, const Context& cont
   return trees;
 }
 
+Set BodyBuilder::alignment_for(std::span<const std::size_t> tiles, const Set& known) const {
+  Set aligned;
+  for (const std::size_t tile : tiles) {
+    for (const std::size_t statement : outlines_.statements_in(tile)) {
+      const std::vector<std::size_t>& path = nest_.positions[statement].path;
+      if (path.empty() || path.back() < tile || kind_of(path.back()) != LoopKind::simd) continue;
+      aligned =
+          aligned & aligned_sizes(kernel_, schedule_.placement.accesses[statement], nest_.nodes[path.back()].loop);
+    }
+  }
+  return (aligned & known).is_empty() ? Set() : aligned.gist(known);
+}
+
 void BodyBuilder::add_tiles(Trees& trees, std::span<const std::size_t> tiles, const Context& context) {
   const bool has_loop = any_of(tiles, [&](std::size_t node) { return static_cast<bool>(nest_.nodes[node].loop); });
   const bool is_unrolled_body =
       !tiles.empty() && nest_.nodes[tiles[0]].parent != 0 && tiles_.is_straight(nest_.nodes[tiles[0]].parent);
   const bool may_copy = !context.is_at_edge || (has_loop && !is_unrolled_body);
-  const Set whole = may_copy ? tiles_.condition(tiles, context.known) : Set();
+  Set whole = may_copy ? tiles_.condition(tiles, context.known) : Set();
+  if (!context.is_at_edge && program_.target != Target::c) whole = whole & alignment_for(tiles, context.known & whole);
   if (whole.is_plainly_everything()) return add_nodes(trees, tiles, context);
   Tree branch{.kind = Tree::Kind::branch, .value = indexer_.condition(whole, context.known)};
   add_nodes(branch.body, tiles, {context.known & whole, context.is_at_edge});
@@ -203,7 +219,11 @@ void BodyBuilder::add_loop_over(Trees& trees, std::size_t node, const Pieces& pi
                 build(nest_.nodes[node].children, Context{bounds->known & slab, context.is_at_edge}));
   if (loop.body.empty()) return;
   Trees guarded;
-  guarded.push_back(std::move(loop));
+  if (loop.loop_kind == LoopKind::simd) {
+    guarded = vectorize(std::move(loop), bounds->known, indexer_, program_);
+  } else {
+    guarded.push_back(std::move(loop));
+  }
   append_branch(trees, indexer_.condition(bounds->guard, context.known), std::move(guarded));
 }
 

@@ -11,7 +11,7 @@ namespace loopwright::lower {
 class BodyBuilder {
  public:
   BodyBuilder(const Schedule& schedule, const ir::KernelData& kernel, const Barriers& barriers, Outlines& outlines,
-              Indexer& indexer, std::size_t launch, Target target);
+              Indexer& indexer, std::size_t launch, Program& program);
 
   Trees build(std::span<const std::size_t> nodes, const poly::Set& known) { return build(nodes, Context{known}); }
 
@@ -22,6 +22,8 @@ class BodyBuilder {
   };
 
   Trees build(std::span<const std::size_t> nodes, const Context& context);
+  /// What the sizes must meet, beyond `known`, for the tiles' vector loops to be aligned.
+  poly::Set alignment_for(std::span<const std::size_t> tiles, const poly::Set& known) const;
   void add_tiles(Trees& trees, std::span<const std::size_t> tiles, const Context& context);
   void add_nodes(Trees& trees, std::span<const std::size_t> nodes, const Context& context);
   void add_loop(Trees& trees, std::size_t node, const Context& context);
@@ -37,6 +39,7 @@ class BodyBuilder {
   const Barriers& barriers_;
   Outlines& outlines_;
   Indexer& indexer_;
+  Program& program_;
   Symbols lanes_;
   WholeTiles tiles_;
 };

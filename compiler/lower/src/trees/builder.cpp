@@ -187,8 +187,7 @@ class HostBuilder {
     indexer_.set_aliases(outlines_.aliases(number));
     size_grid(launch, number, statements, known);
     slice_spilled(launch, number);
-    launch.body =
-        BodyBuilder(schedule_, kernel_, barriers_, outlines_, indexer_, number, program_.target).build(nodes, known);
+    launch.body = BodyBuilder(schedule_, kernel_, barriers_, outlines_, indexer_, number, program_).build(nodes, known);
     indexer_.set_aliases({});
     launch.parameters = open;
     append_branch(trees, indexer_.condition(guard, outside),

@@ -6,8 +6,8 @@ namespace loopwright::lower {
 namespace {
 
 std::string loop_header(const Tree& loop) {
-  constexpr std::array<std::string_view, 5> kinds{"", "  # unrolled", "  # unroll hint", "  # vector lanes",
-                                                  "  # threads"};
+  constexpr std::array<std::string_view, 6> kinds{
+      "", "  # unrolled", "  # unroll hint", "  # independent", "  # one vector", "  # threads"};
   return fmt::format("for {} from {}{}{}{}", loop.name, loop.lower, loop.upper ? " to " + loop.upper.str() : "",
                      loop.step != 1 ? fmt::format(" by {}", loop.step) : "",
                      kinds.at(static_cast<std::size_t>(loop.loop_kind)));

@@ -43,7 +43,11 @@ std::optional<Constraint> WholeTiles::worst_case(const Constraint& constraint, c
     inside = inside + Affine(term);
   }
   const Affine outside = constraint.value - inside;
-  const std::optional<std::int64_t> least = poly::plain_range(box, inside).low;
+  const auto is_inner = [&](const Constraint& side) { return without(side.value.symbols(), inner).empty(); };
+  // A remainder is a difference of two terms, whose ranges say little one by one.
+  const bool has_quotient = inside != 0 && inside.terms().back().quotient;
+  const std::optional<std::int64_t> least =
+      (has_quotient ? poly::constant_range(Set(filtered(box, is_inner)), inside) : poly::plain_range(box, inside)).low;
   // A triangle's edge is a plain loop bound, not the edge of a tile.
   const auto marks_tiles = [&](const poly::Term& term) {
     return std::abs(term.coefficient) > 1 || kernel_.is_size(term.name);

@@ -23,7 +23,10 @@ enum class LoopKind : std::uint8_t {
   unrolled,     ///< a constant number of iterations, `Tree::count`
   unroll_hint,  ///< by the factor `Tree::count`, or as the compiler likes if that is 0
   simd,         ///< a constant number of independent iterations, `Tree::count`
-  threads,      ///< C only: this loop and the `Tree::count - 1` loops directly inside it are shared among threads
+  /// A `simd` loop from 0 to a power of two around one assignment, in which each load that depends on the loop has
+  /// stride 1. On C it is elementwise arithmetic in one type; on a GPU, a copy of 8 or 16 aligned bytes.
+  vector,
+  threads,  ///< C only: this loop and the `Tree::count - 1` loops directly inside it are shared among threads
 };
 
 /// One statement of a loop tree.

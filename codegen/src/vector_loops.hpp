@@ -1,0 +1,10 @@
+#pragma once
+
+#include "block.hpp"
+
+namespace loopwright::codegen {
+
+/// Writes a loop of LoopKind::vector as operations on vectors.
+void write_vector_loop(Block& block, const lower::Tree& loop);
+
+}  // namespace loopwright::codegen

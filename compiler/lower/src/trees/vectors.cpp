@@ -1,0 +1,179 @@
+#include "trees/vectors.hpp"
+
+#include <bit>
+
+#include "loopwright/ir/affine_expr.hpp"
+#include "loopwright/poly/bounds.hpp"
+#include "loopwright/support/ranges.hpp"
+#include "trees/walk.hpp"
+
+namespace loopwright::lower {
+namespace {
+
+using ir::Expr;
+using ir::Kind;
+using ir::Op;
+using poly::Set;
+
+constexpr std::uint32_t tallest = 24;
+
+bool mentions(const Expr& expr, Symbol lane) { return contains(ir::free_names(expr), lane); }
+
+/// Whether the offset is the lane plus something that is the same for all lanes.
+bool has_unit_stride(const Expr& offset, Symbol lane) {
+  if (offset.is(Op::add) && !mentions(offset[0], lane)) return has_unit_stride(offset[1], lane);
+  if (offset.is(Op::add) || offset.is(Op::subtract))
+    return !mentions(offset[1], lane) && has_unit_stride(offset[0], lane);
+  return offset.is(Kind::name) && offset->symbol == lane;
+}
+
+bool is_run(const Expr& expr, Symbol lane) {
+  return expr.is(Kind::load) && expr->operands.size() == 1 && has_unit_stride(expr[0], lane);
+}
+
+bool is_elementwise(const Expr& expr, Symbol lane, DType type) {
+  if (expr->dtype != type) return false;
+  if (is_run(expr, lane) || !mentions(expr, lane)) return true;
+  const bool is_arithmetic = expr.is(Op::add) || expr.is(Op::subtract) || expr.is(Op::multiply) || expr.is(Op::negate);
+  const bool is_bitwise = expr.is(Op::bit_and) || expr.is(Op::bit_or) || expr.is(Op::bit_xor);
+  return (is_arithmetic || (type.is_real() ? expr.is(Op::divide) : is_bitwise)) &&
+         all_of(expr->operands, [&](const Expr& operand) { return is_elementwise(operand, lane, type); });
+}
+
+bool is_multiple(const Expr& value, std::int64_t factor, const Set& known) {
+  const auto holds = [&](const Expr& operand) { return is_multiple(operand, factor, known); };
+  if ((value.is(Op::add) || value.is(Op::subtract)) && all_of(value->operands, holds)) return true;
+  if (value.is(Op::multiply) && any_of(value->operands, holds)) return true;
+  const std::optional<poly::Affine> affine = ir::to_affine(value);
+  return affine && poly::equal(poly::modulo(*affine, factor), 0).includes(known);
+}
+
+bool fills_a_gpu_vector(DType type, std::int64_t count) {
+  const std::int64_t bytes = count * static_cast<std::int64_t>(type.size());
+  return count > 1 && type.fields().empty() && (bytes == 8 || bytes == 16);
+}
+
+class Packer {
+ public:
+  Packer(const Tree& loop, const Set& known, Indexer& indexer, Program& program)
+      : header_{.kind = Tree::Kind::loop,
+                .name = loop.name,
+                .lower = loop.lower,
+                .upper = loop.upper,
+                .count = loop.count},
+        known_(known),
+        indexer_(indexer),
+        program_(program) {}
+
+  Trees pack(Tree assignment) {
+    Trees trees;
+    std::vector<std::pair<Expr, Expr>> packed;
+    assignment.value = ir::rewrite(assignment.value, [&](const Expr& node) {
+      if (!is_aligned_run(node)) return node;
+      for (const auto& [run, held] : packed) {
+        if (run == node) return held;
+      }
+      packed.emplace_back(node, new_pack(node));
+      trees.push_back(looping({.value = node, .targets = {packed.back().second}}, LoopKind::vector));
+      return packed.back().second;
+    });
+    const Expr target = assignment.targets[0];
+    const bool is_stored_whole = is_aligned_run(target);
+    if (is_stored_whole) assignment.targets[0] = new_pack(target);
+    const Expr result = assignment.targets[0];
+    trees.push_back(looping(std::move(assignment), LoopKind::simd));
+    if (is_stored_whole) trees.push_back(looping({.value = result, .targets = {target}}, LoopKind::vector));
+    return trees;
+  }
+
+ private:
+  bool is_aligned_run(const Expr& node) const {
+    if (!is_run(node, header_.name) || !fills_a_gpu_vector(node->dtype, header_.count)) return false;
+    const Buffer& buffer = program_.buffers.at(node->symbol);
+    const bool starts_aligned = buffer.space == ir::AddressSpace::global
+                                    ? !buffer.initializer
+                                    : buffer.space == ir::AddressSpace::local && buffer.alignment >= 16;
+    return starts_aligned &&
+           is_multiple(ir::substitute(node[0], {{header_.name, header_.lower}}), header_.count, known_);
+  }
+
+  Expr new_pack(const Expr& run) {
+    const Symbol name = ir::first_free_name(run->symbol.str() + "_pack", [&](Symbol other) {
+      return program_.buffers.contains(other) || indexer_.is_taken(other);
+    });
+    program_.buffers.put({.name = name,
+                          .dtype = run->dtype,
+                          .space = ir::AddressSpace::private_memory,
+                          .is_written = true,
+                          .length = indexer_.number(header_.count),
+                          .alignment = 16});
+    return ir::load(name, {indexer_.index(ir::name(header_.name))}).typed(run->dtype);
+  }
+
+  Tree looping(Tree assignment, LoopKind kind) const {
+    Tree loop = header_;
+    loop.loop_kind = kind;
+    loop.body.push_back(std::move(assignment));
+    return loop;
+  }
+
+  const Tree header_;
+  const Set& known_;
+  Indexer& indexer_;
+  Program& program_;
+};
+
+bool has_conditional(const Expr& value) {
+  bool found = false;
+  ir::visit(value, [&](const Expr& node) {
+    found = found || node.is(Op::select) || node.is(Op::logical_and) || node.is(Op::logical_or);
+  });
+  return found;
+}
+
+}  // namespace
+
+Trees vectorize(Tree loop, const Set& known, Indexer& indexer, Program& program) {
+  const Tree& first = loop.body[0];
+  const bool is_plain = loop.body.size() == 1 && first.kind == Tree::Kind::assign && first.targets.size() == 1 &&
+                        first.value->height < tallest && loop.lower.as_integer() == 0 && loop.count > 1 &&
+                        std::has_single_bit(static_cast<std::uint64_t>(loop.count));
+  if (is_plain && program.target != Target::c && !has_conditional(first.value))
+    return Packer(loop, known, indexer, program).pack(first);
+  if (is_plain && program.target == Target::c) {
+    const DType type = first.targets[0]->dtype;
+    const bool is_native = (type.is_real() || type.is_integer()) && type.size() >= 4;
+    if (is_native && is_run(first.targets[0], loop.name) && is_elementwise(first.value, loop.name, type))
+      loop.loop_kind = LoopKind::vector;
+  }
+  Trees trees;
+  trees.push_back(std::move(loop));
+  return trees;
+}
+
+Set aligned_sizes(const ir::KernelData& kernel, const std::vector<analysis::Access>& accesses, Symbol iname) {
+  Set sizes;
+  for (const analysis::Access& access : accesses) {
+    const ir::Variable& variable = kernel.variables.at(access.variable());
+    const poly::Interval lanes = access.loops.domain.pieces().size() == 1
+                                     ? poly::plain_range(access.loops.domain.pieces()[0], iname)
+                                     : poly::Interval();
+    if (variable.space != ir::AddressSpace::global || !access.is_affine() || !lanes.is_finite() ||
+        !fills_a_gpu_vector(variable.dtype, lanes.size()))
+      continue;
+    ir::Exprs steps = ir::strides_of(variable);
+    const auto unit = std::ranges::find(steps, ir::integer(1));
+    if (unit == steps.end()) continue;
+    const poly::Affine& subscript = *access.subscripts[static_cast<std::size_t>(unit - steps.begin())];
+    if (subscript.coefficient(iname) != 1 || poly::modulo(subscript - iname, lanes.size()) != 0) continue;
+    *unit = variable.offset;
+    for (const Expr& step : steps) {
+      if (const std::optional<poly::Affine> value = ir::to_affine(step); value && !value->is_constant()) {
+        sizes = sizes & poly::equal(poly::modulo(*value, lanes.size()), 0);
+      }
+    }
+  }
+  return sizes;
+}
+
+}  // namespace loopwright::lower
