@@ -33,6 +33,9 @@ struct Dialect {
   std::string_view infinity, not_a_number;  ///< constant expressions of type float
   bool has_vectors = false;                 ///< `float4` and the like, with the layout of our DType
 
+  /// Casting between pointers to structs is the target's own idiom, and it refuses `may_alias` on them.
+  bool structs_may_alias = false;
+
   bool overloads_math = false;  ///< `sin` of a float is not `sinf`
   bool declares_math = false;   ///< the math library needs no prototypes
   std::string_view helper_qualifiers;

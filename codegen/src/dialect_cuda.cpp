@@ -47,6 +47,7 @@ const Dialect& cuda_dialect() {
       .int64_suffix = "LL",
       .infinity = "(1.0f / 0.0f)",
       .not_a_number = "(0.0f / 0.0f)",
+      .structs_may_alias = true,
       .declares_math = true,
       .helper_qualifiers = "static __device__ inline",
       .helpers = helpers,

@@ -64,7 +64,8 @@ std::string Library::type(DType dtype) {
 }
 
 std::string Library::aliasing_type(DType dtype) {
-  const std::string plain = type(dtype);
+  std::string plain = type(dtype);
+  if (dialect_.structs_may_alias && (dtype.is_complex() || !dtype.fields().empty())) return plain;
   std::string identifier = "lw_aliased_" + (dtype.kind() == Kind::record ? plain + "_t" : dtype.str());
   add_unique(types_, fmt::format("typedef {} __attribute__((may_alias)) {};", plain, identifier));
   return identifier;
