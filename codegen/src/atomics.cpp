@@ -69,11 +69,7 @@ bool write_instruction(Block& block, const Expr& target, const Update& update) {
   const Expr change =
       update.op == Op::subtract ? ir::operation(Op::negate, {update.change}).typed(target->dtype) : update.change;
   const std::string address = address_of(block, target);
-  // The function may be overloaded, so a literal must show its type.
-  const std::string cast = change.is(ir::Kind::literal) && change->dtype == DType::int64()
-                               ? "(" + block.context.library.type(change->dtype) + ")"
-                               : "";
-  block.line(fmt::format("{}({}, {}{});", *function, address, cast, block.print(change)));
+  block.line(fmt::format("{}({}, {});", *function, address, block.print(change)));
   return true;
 }
 

@@ -17,7 +17,8 @@ namespace loopwright::codegen {
 /// In `text`, `$self` is its name, `$T` its type, `$R` the real type of a complex `$T` and `$U` the unsigned type of
 /// the same size; `$bits` is the width, `$f` the suffix of a real literal, `$inf` infinity and `$global` the qualifier
 /// of global memory. Any other `$name` is that function at the same type, `$name<uint32>` at the given one, and `@name`
-/// at the real type. A text with no `$self` is only the name of a function that the target has.
+/// at the real type. A text with no `$self` is only the name of a function that the target has,
+/// or a cast.
 struct Helper {
   std::string_view name, types, text;
   std::string_view needs;  ///< a line for the top of the source

@@ -14,6 +14,8 @@ constexpr Helper helpers[] = {
     {"fmax", "f32 f64", "$T $self($T a, $T b) { return b > a || a != a ? b : a; }"},
     {"rsqrt", "f32 f64", "$T $self($T x) { return 1 / $sqrt(x); }"},
     {"exp10", "f32 f64", "$T $self($T x) { return $pow(10, x); }"},
+    // GCC 12 drops the rounding from a vectorised (double)(float)x, unless something stands between the two.
+    {"from_double", "f32", "$T $self(double x) { return __builtin_copysignf((float)x + 0.0f, (float)x); }"},
     {"multiply_high", "u64", "$T $self($T a, $T b) { return ($T)((unsigned __int128)a * b >> 64); }"},
     {"to_float", "f16", R"(float $self($T x) {
 #ifdef __F16C__

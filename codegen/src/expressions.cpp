@@ -76,6 +76,14 @@ bool is_native(const Expr& expr) {
   return !dtype.is_complex() && !spelling_of(expr->op).symbol.empty();
 }
 
+/// Whether C gets the right value without being told the expression's type, once its place has that type.
+bool is_implicit(const Expr& expr) {
+  if (!expr.is(ir::Kind::cast)) return expr.is(ir::Kind::literal);
+  const DType from = expr[0]->dtype, to = expr->dtype;
+  const bool is_signed_in_c = from.kind() == DType::Kind::signed_integer || (!from.is_real() && from.size() < 4);
+  return is_signed_in_c && to.kind() == DType::Kind::signed_integer && (from == to || from.size() < to.size());
+}
+
 /// The real operand of a complex product or quotient.
 Expr as_real(const Expr& expr) {
   const DType part = expr->dtype.element();
@@ -104,11 +112,12 @@ class Printer {
       case ir::Kind::call:
         return call(expr, {});
       case ir::Kind::cast:
-        return cast(print(expr[0]), expr[0]->dtype, expr->dtype);
+        return is_converted && is_implicit(expr) ? print(expr[0], true)
+                                                 : cast(print(expr[0]), expr[0]->dtype, expr->dtype);
       case ir::Kind::member:
         return {print(expr[0]).at_least(P::postfix) + "." + field_identifier(expr[0]->dtype, expr->symbol)};
       case ir::Kind::construct:
-        return construction(expr->dtype, arguments(expr->operands));
+        return helper("make", expr->dtype, arguments(expr->operands));
       default:
         throw internal_error(fmt::format("'{}' reaches the printer", expr));
     }
@@ -131,11 +140,8 @@ class Printer {
   }
 
   Code helper(std::string_view name, DType dtype, const std::vector<std::string>& texts) {
-    return {fmt::format("{}({})", library_.function(name, dtype), join(texts))};
-  }
-
-  Code construction(DType dtype, const std::vector<std::string>& parts) {
-    return {helper("make", dtype, parts).text, library_.is_native_vector(dtype) ? P::prefix : P::postfix};
+    const std::string function = library_.function(name, dtype);
+    return {fmt::format("{}({})", function, join(texts)), function.starts_with('(') ? P::prefix : P::postfix};
   }
 
   const std::string& callee_of(const ir::CFunction& function, const Span& span) {
@@ -154,8 +160,9 @@ class Printer {
     const DType dtype = expr->dtype;
     const std::complex<double> value = as_complex(expr->value);
     if (dtype.is_complex()) {
-      return construction(dtype, {scalar_literal(context_, value.real(), dtype.element()),
-                                  scalar_literal(context_, value.imag(), dtype.element())});
+      return helper("make", dtype,
+                    {scalar_literal(context_, value.real(), dtype.element()),
+                     scalar_literal(context_, value.imag(), dtype.element())});
     }
     std::string text = scalar_literal(context_, expr->value, dtype, is_converted);
     if (is_half(dtype)) text += fmt::format(" /* {} */", value.real());
@@ -177,12 +184,10 @@ class Printer {
       return from.is_complex() ? helper("nonzero", from, {value.text})
                                : Code{value.at_least(P::sum) + " != 0", P::equality};
     }
-    if (is_half(to)) {
-      if (from == DType::float64()) return helper("from_double", to, {value.text});
-      return helper("from_float", to, {cast(value, from, DType::float32()).text});
-    }
+    if (from == DType::float64() && to.is_real()) return helper("from_double", to, {value.text});
+    if (is_half(to)) return helper("from_float", to, {cast(value, from, DType::float32()).text});
     if (from.is_complex()) return helper("convert", to, {value.text});
-    if (to.is_complex()) return construction(to, {cast(value, from, to.element()).text, "0"});
+    if (to.is_complex()) return helper("make", to, {cast(value, from, to.element()).text, "0"});
     if (from == DType::boolean() && to == DType::int32()) return value;
     return {fmt::format("({}){}", library_.type(to), value.at_least(P::prefix)), P::prefix};
   }
@@ -227,9 +232,9 @@ class Printer {
                   arguments({expr[1 - side], real}));
   }
 
-  /// Two operands of one type, of which one at least shows it.
-  std::pair<Code, Code> pair(const Expr& left, const Expr& right) {
-    Code first = print(left, !right.is(ir::Kind::literal));
+  /// Two operands of one type, of which one at least shows it unless nothing can overflow.
+  std::pair<Code, Code> pair(const Expr& left, const Expr& right, bool are_compared = false) {
+    Code first = print(left, are_compared || left->dtype == DType::int32() || !is_implicit(right));
     return {std::move(first), print(right, true)};
   }
 
@@ -248,7 +253,8 @@ class Printer {
     if (is_on_bits) least = P::prefix;
     if (is_comparison) least = P::sum;
     if (own <= P::logical_and) least = P::equality;
-    const auto [first, second] = own == P::shift ? std::pair{print(left), print(right, true)} : pair(left, right);
+    const auto [first, second] =
+        own == P::shift ? std::pair{print(left), print(right, true)} : pair(left, right, is_comparison);
     const bool chains = first.precedence == own && !is_comparison && own != P::shift;
     return {
         fmt::format("{} {} {}", chains ? first.text : first.at_least(least), spelling.symbol, second.at_least(least)),

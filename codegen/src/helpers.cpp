@@ -63,6 +63,7 @@ constexpr Helper helpers[] = {
   }
   return exponent < 0 ? 1 / result : result;
 })"},
+    {"from_double", "f32", "(float)"},
     {"to_bits", reals, R"($U $self($T x) {
   union { $T value; $U bits; } both = {x};
   return both.bits;
@@ -79,13 +80,13 @@ constexpr Helper helpers[] = {
 })"},
     {"from_double", "f16 bf16", R"($T $self($T<float64> x) {
   // Rounding to the odd float first keeps the two roundings from adding up.
-  const float nearest = (float)x;
+  const float nearest = $from_double<float32>(x);
   $T<uint32> bits = $to_bits<float32>(nearest);
   if (nearest < x || nearest > x) bits = (bits - ((nearest > x) == (x > 0))) | 1;
   return $from_float($from_bits<float32>(bits));
 })"},
 
-    {"convert", "c64", "$T $self($T<complex128> z) { return $make(($R)z.real, ($R)z.imag); }"},
+    {"convert", "c64", "$T $self($T<complex128> z) { return $make(@from_double(z.real), @from_double(z.imag)); }"},
     {"convert", "c128", "$T $self($T<complex64> z) { return $make(z.real, z.imag); }"},
     {"nonzero", complexes, "int $self($T z) { return z.real != 0 || z.imag != 0; }"},
     {"equal", complexes, "int $self($T a, $T b) { return a.real == b.real && a.imag == b.imag; }"},

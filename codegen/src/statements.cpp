@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "atomics.hpp"
+#include "buffers.hpp"
 #include "c_text.hpp"
 #include "loopwright/analysis/builtins.hpp"
 #include "loopwright/support/format.hpp"
@@ -50,7 +51,13 @@ class Writer {
       : block_(block), context_(block.context), write_launch_(write_launch) {}
 
   void write(const lower::Trees& trees) {
-    for (const Tree& tree : trees) write(tree);
+    for (std::size_t at = 0; at < trees.size(); ++at) {
+      if (at + 1 < trees.size() && initializes(trees[at + 1], trees[at])) {
+        write_initialization(trees[++at]);
+      } else {
+        write(trees[at]);
+      }
+    }
   }
 
  private:
@@ -79,6 +86,22 @@ class Writer {
       case Tree::Kind::launch:
         return write_launch_(static_cast<std::size_t>(tree.count));
     }
+  }
+
+  /// Whether the two can be written as `float x = value;`.
+  bool initializes(const Tree& assignment, const Tree& declaration) const {
+    if (declaration.kind != Tree::Kind::declare || assignment.kind != Tree::Kind::assign) return false;
+    const lower::Buffer& buffer = context_.program.buffers.at(declaration.name);
+    const bool is_plain = buffer.space == ir::AddressSpace::private_memory && is_scalar(buffer) && !buffer.storage &&
+                          !buffer.initializer && !buffer.may_alias;
+    return is_plain && assignment.targets.size() == 1 && assignment.targets[0].is(ir::Kind::load) &&
+           assignment.targets[0]->symbol == buffer.name && is_shallow(assignment.value);
+  }
+
+  void write_initialization(const Tree& assignment) {
+    const Expr& target = assignment.targets[0];
+    block_.line(fmt::format("{} {} = {};", context_.library.type(target->dtype), block_.print(target),
+                            block_.print(assignment.value)));
   }
 
   void write_loop(const Tree& loop) {

@@ -150,6 +150,13 @@ TEST_CASE("the math library works at both precisions") {
   check_math<double>();
 }
 
+TEST_CASE("a value that passes through float32 is rounded, in a short loop too") {
+  const std::vector<double> x{0.1, -1e-60};
+  check_formulas(
+      x.size(), {{"x", host(x)}},
+      {{"1/float64(float32(x[i]))", "float64", [](std::size_t i) { return i == 0 ? 1 / double{0.1F} : -infinity; }}});
+}
+
 TEST_CASE("infinities and NaN are told apart, and min and max pass over NaN") {
   const auto pairs = pairs_of<double>({-1.5, -0.0, 2, infinity, -infinity, not_a_number});
   const std::vector<double>&x = pairs.first, &y = pairs.second;
