@@ -4,6 +4,7 @@
 #include "creation/functions.hpp"
 #include "loopwright/frontend/shapes.hpp"
 #include "loopwright/ir/traverse.hpp"
+#include "loopwright/lower/rewrites.hpp"
 #include "loopwright/support/format.hpp"
 #include "loopwright/support/ranges.hpp"
 
@@ -92,6 +93,7 @@ ir::KernelData create(const std::vector<Text>& domain_texts, const std::vector<I
               .fixed_parameters = std::move(fixed)};
 
   flatten_blocks(draft, std::move(lines));
+  expand_tuples(draft);
   declare_arrays(draft);
   sweep_slices(draft);
   resolve_names(draft);
@@ -99,6 +101,7 @@ ir::KernelData create(const std::vector<Text>& domain_texts, const std::vector<I
   nest_statements(draft);
   order_statements(draft);
   infer_shapes(draft.kernel, draft.open_shapes);
+  lower::inline_calls(draft.kernel);
   return std::move(draft.kernel);
 }
 

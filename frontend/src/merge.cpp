@@ -2,7 +2,7 @@
 
 #include "creation/sorting.hpp"
 #include "loopwright/frontend/make_kernel.hpp"
-#include "loopwright/ir/kernel_data.hpp"
+#include "loopwright/ir/traverse.hpp"
 #include "loopwright/support/format.hpp"
 #include "loopwright/support/ranges.hpp"
 
@@ -22,6 +22,21 @@ void add_unit(Units& units, ir::KernelData unit, const Span& where) {
   }
   const Symbol name = unit.name;
   units.put({name, std::make_shared<const ir::KernelData>(std::move(unit))});
+}
+
+/// Turns back into calls the casts and comparisons, such as `double(x)` or `max(x, y)`, that name a unit.
+void restore_calls(Units& units) {
+  for (const ir::Callee& unit : Units(units)) {
+    ir::KernelData restored = *unit.kernel;
+    ir::rewrite(restored, [&](const ir::Expr& node) {
+      const bool may_be_call = node.is(ir::Kind::cast) || node.is(ir::Kind::construct) || node.is(ir::Kind::apply);
+      const ir::Callee* callee = may_be_call && node->symbol != unit.name ? units.find(node->symbol) : nullptr;
+      return callee != nullptr && !callee->kernel->is_entry_point
+                 ? ir::call(node->symbol, node->operands).at(node->span)
+                 : node;
+    });
+    units.put({unit.name, std::make_shared<const ir::KernelData>(std::move(restored))});
+  }
 }
 
 std::vector<std::size_t> callees_of(const Units& units, std::size_t caller) {
@@ -98,6 +113,7 @@ Kernel merge(const std::vector<Kernel>& translation_units, const CallSite& call)
     add_unit(units, *unit, call);
     for (const ir::Callee& callee : unit->callees) add_unit(units, *callee.kernel, call);
   }
+  restore_calls(units);
   ir::KernelData merged = *units[find_entry(units, call)].kernel;
   units.erase(merged.name);
   for (const ir::Callee& callee : units) {

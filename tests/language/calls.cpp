@@ -95,6 +95,14 @@ TEST_CASE("a callee's assumptions become the caller's") {
   CHECK_REFUSED(run_on_c(caller("{[i]: 0<=i<3}", "[i]: out[i] = even(3)", even), {}), "assumptions of 'even'");
 }
 
+TEST_CASE("a function hides the cast or the built-in function of its name") {
+  const Kernel twice = make_function("{:}", "y = 2*x", {.name = "double"});
+  const Kernel first = make_function("{:}", "y = a + 0*b", {.name = "max"});
+  const Kernel kernel = merge({make_kernel("{:}", "p = double(3)\nq = max(1, 2)"), twice, first});
+  CHECK(run_on_c(kernel, {}).at("p").get<int>() == Ints{6});
+  CHECK(run_on_c(kernel, {}).at("q").get<int>() == Ints{1});
+}
+
 TEST_CASE("functions merge in any order and in steps") {
   const Kernel twice = make_function("{[j, k]: 0<=j,k<3}", "[j]: t[j] = flip([j]: x[j])\ny[k] = 2*t[k]",
                                      {.kernel_data = {TemporaryVariable("t"), "..."}, .name = "twice"});

@@ -33,6 +33,13 @@ TEST_CASE("an update applies its operator to the whole right-hand side") {
   CHECK(out.at("total").get<int>() == Ints{9});
 }
 
+TEST_CASE("several values are all read before any is assigned") {
+  const std::string step = GENERATE(as<std::string>(), "b, a + b", "make_tuple(b, a + b)");
+  const Kernel fibonacci = make_kernel(line, "for i\n a, b = " + step + "\n end");
+  CHECK(run_everywhere(fibonacci, {{"a", 0}, {"b", 1}, {"n", 10}}).at("a").get<int>() == Ints{55});
+  CHECK_REFUSED(make_kernel(line, "a, b = 1, 2, 3"), "targets (2) and of values (3)");
+}
+
 TEST_CASE("Mandelbrot's iteration stops early, by while or by break") {
   std::vector<std::complex<double>> points;
   Ints expected;

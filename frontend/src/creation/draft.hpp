@@ -42,6 +42,10 @@ struct Draft {
 /// Fills `statements`, `while_loops` and the kernel's rules, and gives each statement its id.
 void flatten_blocks(Draft& draft, std::vector<Line> lines);
 
+/// Turns `a, b = x, y` and loopy's `make_tuple(x, y)` into calls of a function that copies its arguments, so that all
+/// the values are read before a target is written. The calls are inlined once the kernel is whole.
+void expand_tuples(Draft& draft);
+
 /// Adds the variables that are declared, and the arrays that the text writes or subscripts.
 void declare_arrays(Draft& draft);
 

@@ -209,7 +209,12 @@ Expr resolve_call(const Resolver& resolver, const Expr& call) {
   const bool is_users =
       resolver.kernel.c_functions.contains(call->symbol) || resolver.kernel.callees.contains(call->symbol);
   const Expr special = is_users ? Expr() : special_form(resolver, call);
-  return special ? special : map_values(resolver, call);
+  if (!special) return map_values(resolver, call);
+  if (special->symbol || special->operands.size() != call->operands.size()) return special;
+  // A callee of this name, which `merge` may yet bring, takes the call back.
+  ir::Node named = *special;
+  named.symbol = call->symbol;
+  return Expr(std::move(named));
 }
 
 Expr with_result_count(const Expr& expr, std::size_t count) {

@@ -88,9 +88,9 @@ void sweep_slices(Draft& draft) {
   for (DraftStatement& drafted : draft.statements) {
     ir::Statement& statement = drafted.statement;
     if (!statement.value.is(Kind::call) || draft.kernel.rules.contains(statement.value->symbol)) continue;
-    // A callee may hide a built-in function, but `sin(a)` is far more likely to lack a subscript.
-    if (analysis::find_builtin(statement.value->symbol) != nullptr && all_of(statement.value->operands, is_whole))
-      continue;
+    // A callee may hide a built-in function, but `out[i] = sin(a)` is far more likely to lack a subscript.
+    const bool is_builtin = analysis::find_builtin(statement.value->symbol) != nullptr;
+    if (is_builtin && any_of(statement.value->operands, is_whole) && !any_of(statement.targets, is_whole)) continue;
     statement.value = ir::map_operands(statement.value, sweep);
     for (Expr& target : statement.targets) target = sweep(target);
   }

@@ -118,10 +118,10 @@ class LineParser {
     if (contains(updates, tokens_.peek().text)) return read_update();
     tokens_.expect("=");
     line_.statement.value = read_expression(tokens_);
-    if (tokens_.peek().is(",")) {
-      throw error(tokens_.peek().span, "a statement has one value")
-          .help("write one statement for each; only a call or a reduction gives several results");
-    }
+    if (!tokens_.peek().is(",")) return;
+    ir::Exprs values = {line_.statement.value};
+    while (tokens_.accept(",")) values.push_back(read_expression(tokens_));
+    line_.statement.value = tuple(values).at(values.front()->span.through(values.back()->span));
   }
 
   void read_temporary_mark() {
