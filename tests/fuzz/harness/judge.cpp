@@ -178,13 +178,17 @@ std::string_view name_of(Verdict verdict) {
 }
 
 Chain random_chain(std::uint64_t seed) {
-  constexpr int most_tries = 40;
+  constexpr int most_tries = 24;
   Chain chain = random_kernel(seed);
   Dice dice(~seed);
-  const auto length = static_cast<std::size_t>(dice.between(1, 6));
+  // Few long chains are legal by luck, so some chains keep only the steps that the compiler accepts.
+  const bool is_guided = dice.percent(25);
+  const auto length = static_cast<std::size_t>(is_guided ? dice.between(4, 8) : dice.between(1, 5));
   std::optional<Kernel> kernel;
   const auto advance = [&] {
-    kernel = kernel ? take_step(*kernel, chain.steps.back()) : load(chain, script::Steps::none);
+    const Kernel next = kernel ? take_step(*kernel, chain.steps.back()) : load(chain, script::Steps::none);
+    if (is_guided) lower::lower(*next, {.target = Target::c});
+    kernel = next;
     return Outcome();
   };
   if (is_failure(attempt(chain, advance).verdict)) return chain;

@@ -100,8 +100,10 @@ class Machine {
   void allocate(Symbol name) {
     const lower::Buffer& buffer = program_.buffers.at(name);
     if (buffer.storage) return;
-    memory_[name].assign(
-        static_cast<std::size_t>(buffer.length ? std::max<std::int64_t>(evaluate(buffer.length), 0) : 1), garbage);
+    // Shared storage is counted in wide units, and its views hold 32-bit integers.
+    const std::size_t cells = buffer.dtype.is_integer() ? 1 : std::max<std::size_t>(buffer.dtype.size() / 4, 1);
+    const std::int64_t length = buffer.length ? std::max<std::int64_t>(evaluate(buffer.length), 0) : 1;
+    memory_[name].assign(cells * static_cast<std::size_t>(length), garbage);
   }
 
   std::int64_t& element(const Expr& load) {

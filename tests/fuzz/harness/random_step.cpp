@@ -197,7 +197,7 @@ class StepMaker {
                              {"unprivatize_temporaries_with_inames", {iname_.str(), one}},
                              {"assignment_to_subst", {one}},
                              {"set_temporary_address_space", {one, dice_.pick({"private", "local", "global"})}},
-                             {"alias_temporaries", {list_of({all.front(), all.back()})}},
+                             {"alias_temporaries", {list_of(all)}},
                              {"save_and_reload_temporaries"}});
   }
 
