@@ -197,6 +197,7 @@ Event Event::copy(std::string_view mark, bool with_bounds) const {
     }
   }
   other.where = where.substitute(names);
+  other.as_written = as_written.substitute(names);
   for (auto* list : {&other.cell, &other.key, &other.duty_key, &other.iteration, &other.written.coordinates,
                      &other.scheduled.coordinates}) {
     for (Affine& value : *list) value = value.substitute(names);
@@ -321,21 +322,22 @@ std::vector<Event> Events::on_behalf(const Event& event, int depth) const {
   const auto uses = uses_.find(event.duty_stage);
   if (uses == uses_.end()) return {};
   std::vector<Affine> slot;
-  // A drain stores every element, whoever touched it.
-  if (!is_drained_.contains(event.duty_stage)) {
-    const Expr stage = duty_stage_of(statement);
-    for (const Expr& subscript : ir::element_of(stage)->operands) {
-      const std::optional<Affine> value = ir::to_affine(subscript);
-      if (!value) break;
-      slot.push_back(*value);
-    }
+  const Expr stage = duty_stage_of(statement);
+  for (const Expr& subscript : ir::element_of(stage)->operands) {
+    const std::optional<Affine> value = ir::to_affine(subscript);
+    if (!value) break;
+    slot.push_back(*value);
   }
+  // A drain stores every element, whoever touched it.
+  const bool is_drained = is_drained_.contains(event.duty_stage);
   std::vector<Event> results;
   for (const Site& site : uses->second) {
     for (const Event& served : on_behalf(event_of(site), depth + 1)) {
       const Event use = served.copy(fmt::format("^{}", depth));
       Event& result = results.emplace_back(event);
-      result.where = event.where & use.where & all_equal(event.duty_key, use.key) & all_equal(slot, use.cell);
+      const Set same_slot = all_equal(slot, use.cell);
+      result.where = event.where & use.where & all_equal(event.duty_key, use.key) & (is_drained ? Set() : same_slot);
+      result.as_written = use.is_write == event.is_write ? use.as_written & same_slot : Set::nothing();
       result.served = use.served;
       result.iteration = use.iteration;
       result.written = use.written;

@@ -1,5 +1,7 @@
 #include "loopwright/analysis/witness.hpp"
 
+#include <algorithm>
+
 #include "loopwright/support/format.hpp"
 #include "loopwright/support/ranges.hpp"
 
@@ -8,7 +10,20 @@ namespace {
 
 std::string_view verb(const Event& event) { return event.is_write ? "writes" : "reads"; }
 
+poly::Set preferring(poly::Set points, std::initializer_list<poly::Set> wishes) {
+  for (const poly::Set& wish : wishes) {
+    if (!(points & wish).is_empty()) points = points & wish;
+  }
+  return points;
+}
+
 }  // namespace
+
+Example::Example(const Events& events, const poly::Set& points, const Event& one, const Event& other,
+                 std::size_t added_axes)
+    : Example(events, preferring(points, {one.as_written, other.as_written})) {
+  added_axes_ = added_axes;
+}
 
 Example::Example(const Events& events, const poly::Set& points)
     : events_(events), point_(points.small_point().value_or(poly::Point())) {}
@@ -27,7 +42,21 @@ std::string Example::with_sizes() const {
   return sizes.empty() ? "" : fmt::format("with {}, ", join(sizes));
 }
 
+bool Example::is_as_written(const Event& event) const {
+  poly::Point point = point_;
+  for (const Symbol name : event.as_written.symbols()) point.try_emplace(name, 0);
+  return event.as_written.holds_at(point);
+}
+
+std::vector<std::int64_t> Example::subscripts_of(const Event& event) const {
+  auto subscripts = map_to_vector(event.cell, [&](const poly::Affine& subscript) { return value(subscript); });
+  const std::size_t rank = event.access->subscripts.size();
+  subscripts.resize(rank - std::min(added_axes_, rank));
+  return subscripts;
+}
+
 Witness::Iteration Example::iteration_of(const Event& event) const {
+  if (!is_as_written(event)) return {events_.kernel().statements[event.statement].name, {}, event.is_write};
   const ir::Statement& statement = events_.kernel().statements[event.served];
   Witness::Iteration iteration{statement.written_id(), {}, event.is_write};
   for (std::size_t at = 0; at < event.iteration.size(); ++at) {
@@ -38,21 +67,18 @@ Witness::Iteration Example::iteration_of(const Event& event) const {
 
 std::string Example::iteration(const Event& event) const {
   const ir::Statement& statement = events_.kernel().statements[event.served];
-  if (statement.loops.origin.empty()) return fmt::format("statement '{}'", statement.written_id());
-  const poly::Point loops = iteration_of(event).loops;
+  const Witness::Iteration shown = iteration_of(event);
+  if (shown.loops.empty()) return fmt::format("statement '{}'", shown.statement);
   return "iteration " + join(statement.loops.origin, ", ", [&](const ir::Origin& origin) {
-           return fmt::format("{}={}", origin.loop, loops.at(origin.loop));
+           return fmt::format("{}={}", origin.loop, shown.loops.at(origin.loop));
          });
 }
 
 std::string Example::element(const Event& event) const {
-  const std::size_t rank = event.access->subscripts.size();
-  if (rank == 0) return event.variable().str();
+  const std::vector<std::int64_t> subscripts = subscripts_of(event);
+  if (subscripts.empty()) return event.variable().str();
   if (!event.access->is_affine()) return event.access->element.str();
-  const std::vector subscripts(event.cell.begin(), event.cell.begin() + static_cast<std::ptrdiff_t>(rank));
-  return fmt::format("{}[{}]", event.variable(), join(subscripts, ", ", [&](const poly::Affine& subscript) {
-                       return std::to_string(value(subscript));
-                     }));
+  return fmt::format("{}[{}]", event.variable(), join(subscripts));
 }
 
 bool Example::is_in_written_order(const Event& one, const Event& other) const {
@@ -89,7 +115,7 @@ Witness Example::witness(const Event& one, const Event& other) const {
   for (const auto& [name, number] : point_) {
     if (events_.kernel().is_size(name)) witness.sizes[name] = number;
   }
-  witness.element = map_to_vector(one.cell, [&](const poly::Affine& subscript) { return value(subscript); });
+  witness.element = subscripts_of(one);
   return witness;
 }
 

@@ -7,6 +7,7 @@
 #include <string>
 
 #include <CLI/CLI.hpp>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -34,13 +35,18 @@ struct Settings {
 /// Exit statuses below this are not verdicts: a sanitizer exits with 1.
 constexpr int first_verdict_status = 64;
 
-/// A limit of 0 seconds is none.
+/// Ends the process once it has computed for so long, however busy the machine is. 0 is no limit.
+void limit_time(unsigned seconds) {
+  const itimerval timer{.it_value = {.tv_sec = seconds}};
+  setitimer(ITIMER_PROF, &timer, nullptr);
+}
+
 pid_t start(unsigned seconds, FunctionRef<Verdict()> work) {
   std::fflush(stdout);
   const pid_t child = fork();
   if (child < 0) throw error({}, "cannot start a process");
   if (child > 0) return child;
-  alarm(seconds);
+  limit_time(seconds);
   Verdict verdict = Verdict::crash;
   try {
     verdict = work();
@@ -83,7 +89,7 @@ Verdict investigate(const Settings& settings, std::uint64_t seed, Verdict failur
     });
   }
   save(settings, chain, {failure, "the process died or ran out of time"});
-  alarm(settings.seconds);
+  limit_time(settings.seconds);
   save(settings, chain, judge(chain, options));
   return failure;
 }
@@ -136,7 +142,7 @@ int run(int argc, char** argv) {
   app.add_option("-j,--jobs", settings.jobs, "chains at once")->check(CLI::PositiveNumber);
   app.add_option("--compile-every", settings.compile_every,
                  "also send every Nth chain through the C compiler; 0 for none");
-  app.add_option("--seconds", settings.seconds, "a chain that takes longer has hung");
+  app.add_option("--seconds", settings.seconds, "a chain that computes for longer has hung");
   app.add_option("-o,--out", settings.folder, "the folder for failures");
   app.add_flag("-v,--verbose", settings.is_verbose, "print each verdict and its reason");
   app.add_flag("--print", settings.prints, "print each chain");

@@ -90,9 +90,15 @@ Outcome judge_witness(const Chain& chain, const analysis::Violation& violation) 
   const analysis::Witness& witness = violation.witness();
   const std::string& message = violation.diagnostic().message;
   if (is_true_conflict(chain, witness)) return {Verdict::witnessed, message};
-  const bool is_written_variable =
-      any_of(statements_in(chain.body), [&](const Node* node) { return witness.variable == node->target.word; });
-  if (!is_written_variable || any_of(chain.steps, rewrites_statements)) return {Verdict::refused, message};
+  const std::vector<const Node*> statements = statements_in(chain.body);
+  const auto is_written = [&](Symbol id) {
+    return any_of(statements, [&](const Node* node) { return id == node->name; });
+  };
+  const bool can_be_replayed =
+      any_of(statements, [&](const Node* node) { return witness.variable == node->target.word; }) &&
+      is_written(witness.first.statement) && is_written(witness.second.statement) &&
+      !any_of(chain.steps, rewrites_statements);
+  if (!can_be_replayed) return {Verdict::refused, message};
   return {Verdict::false_witness, fmt::format("{}\n{}", describe(witness), violation.what())};
 }
 

@@ -161,8 +161,10 @@ void Schedule::report(const Finding& finding, Axes axes, std::string_view fault,
   const std::string_view warning = axes.any() ? "possible_race" : "possible_reordering";
   if (!kernel.options.check_schedule || (!finding.is_certain && !warnings.wants(warning, finding.one.variable())))
     return;
-  const Example example(events, finding.points);
   const ir::Variable& variable = kernel.variables.at(finding.one.variable());
+  const auto widened = expansions.find(variable.name);
+  const Example example(events, finding.points, finding.one, finding.other,
+                        widened != expansions.end() ? widened->second.size() : 0);
   ir::Step step = axes.any() ? blame_place(finding, example, axes) : blame_order(finding, example);
   if (finding.one.variable() != finding.other.variable() && variable.placed_by) step = variable.placed_by;
   if (!step) step = {"the schedule", statement_of(finding.one).span};

@@ -42,6 +42,8 @@ struct Event {
   bool is_update = false;  ///< its statement reads and writes this very element
 
   poly::Set where;
+  /// The points at which the served statement makes this very access. A buffer moves elements that it does not touch.
+  poly::Set as_written;
   /// The subscripts; one that is not affine is a dimension of its own. A member that is picked adds a last one.
   std::vector<poly::Affine> cell;
   std::vector<poly::Affine> key;  ///< of the stage that it goes through

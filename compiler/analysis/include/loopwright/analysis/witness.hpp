@@ -10,7 +10,7 @@ namespace loopwright::analysis {
 /// Two iterations of the kernel as written that touch one element, at small sizes.
 struct Witness {
   struct Iteration {
-    Symbol statement;
+    Symbol statement;   ///< or the fill or drain of a buffer, for an element that it only carries along
     poly::Point loops;  ///< by written loop
     bool writes = false;
   };
@@ -36,6 +36,9 @@ class Example {
  public:
   /// `points` is not empty.
   Example(const Events& events, const poly::Set& points);
+  /// Prefers a point at which both events are accesses of the kernel as written. The variable's last `added_axes` are
+  /// not the user's, and are not shown.
+  Example(const Events& events, const poly::Set& points, const Event& one, const Event& other, std::size_t added_axes);
 
   std::int64_t value(const poly::Affine& coordinate) const;
   /// "with n=3, ", or nothing if no size matters.
@@ -50,10 +53,13 @@ class Example {
 
  private:
   Witness::Iteration iteration_of(const Event& event) const;
+  bool is_as_written(const Event& event) const;
+  std::vector<std::int64_t> subscripts_of(const Event& event) const;
   bool is_in_written_order(const Event& one, const Event& other) const;
 
   const Events& events_;
   poly::Point point_;
+  std::size_t added_axes_ = 0;
 };
 
 }  // namespace loopwright::analysis
