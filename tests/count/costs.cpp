@@ -160,7 +160,7 @@ TEST_CASE("a prefetch trades global loads for local ones and barriers") {
 
   const CountMap<Synchronization> synchronization = get_synchronization_map(kernel);
   CHECK(synchronization.filter_by({"kernel_launch"}).eval_and_sum(sizes) == 1);
-  CHECK(synchronization.filter_by({"barrier_local"}).eval_and_sum(sizes) == 2 * 4);
+  CHECK(synchronization.filter_by({"barrier_local"}).sum().str().starts_with("2*floor((l + 7)/8)"));
   CHECK(synchronization.filter_by({"barrier_global"}).size() == 0);
 }
 

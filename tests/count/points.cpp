@@ -28,12 +28,14 @@ void check_count(const Set& set, const Symbols& names, int reach) {
   INFO(set.str());
   const Formula formula = count(set, names).value();
   const Formula bound = count_box(set, names).value();
+  const Formula shorter = formula.gist(at_most(0, n) & at_most(0, m));
   INFO(formula.str());
   for (const auto& [first, second] : {std::pair(-1, 3), {0, 0}, {1, 5}, {4, 1}, {7, 6}}) {
     const Point sizes{{n.as_symbol(), first}, {m.as_symbol(), second}};
     const std::int64_t expected = count_by_trying(set, names, sizes, reach);
     CHECK(formula.evaluate(sizes) == expected);
     CHECK(bound.evaluate(sizes) >= expected);
+    if (first >= 0) CHECK(shorter.evaluate(sizes) == expected);
   }
 }
 

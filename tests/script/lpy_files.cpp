@@ -66,7 +66,7 @@ TEST_CASE("parameters reach the kernel, its sizes and its schedules, and definit
   CHECK(load_lpy(scaled, {.definitions = {{"REAL", "float32"}}}).kernel->variables.at(Symbol("a")).dtype ==
         DType::float32());
   CHECK_REFUSED(load_lpy(scaled, {.definitions = {{"TIEL", "4"}}}), "'TIEL'", "'TILE'");
-  CHECK_REFUSED(run_on_c(loaded.kernel, {{"a", host(Numbers(1001))}}), "1000");
+  CHECK_REFUSED(run_on_c(loaded.kernel, {{"a", host(Numbers(1001))}}), "assumes", "1001");
 }
 
 TEST_CASE("functions may follow their callers, and kernels may be derived") {

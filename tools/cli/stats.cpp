@@ -21,6 +21,10 @@ SizeValues sizes_in(const Arguments& parameters, const Kernel& kernel) {
     if (scalar == nullptr)
       throw UsageError(fmt::format("stats takes sizes such as n=1000, and '{}' is an array", name));
     if (!kernel->is_size(Symbol(name))) throw unknown_name({}, "size", name, kernel->sizes());
+    const DType declared = kernel->variables.at(Symbol(name)).dtype;
+    if (!scalar->dtype().is_integer() && (!declared || declared.is_integer())) {
+      throw error({}, "the size '{}' must be an integer, not {}", name, *scalar);
+    }
     if (scalar->dtype().is_integer()) sizes[name] = point[Symbol(name)] = std::get<std::int64_t>(scalar->number());
   }
   const poly::Set assumed = kernel->assumptions.substitute({point.begin(), point.end()});
@@ -48,7 +52,9 @@ class Table {
   void add(const std::string& label, const Count& count) {
     const std::optional<std::int64_t> value = statistics_.value_of(count);
     const std::string number = value ? fmt::format("{}{}", count.is_exact() ? "" : "at most ", *value) : "";
-    rows_.push_back({"  " + label, number, number == count.str() ? "" : count.str()});
+    constexpr std::size_t longest_formula = 80;
+    const std::string formula = value && count.str().size() > longest_formula ? "(see --json)" : count.str();
+    rows_.push_back({"  " + label, number, formula == number ? "" : formula});
   }
   template <class Key>
   void add(std::string title, const CountMap<Key>& counts) {

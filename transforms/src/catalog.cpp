@@ -28,7 +28,7 @@ const script::Catalog& catalog() {
                                               "add_prefetch",
                                               "precompute",
                                               "extract_subst",
-                                              "assignment_to_subst",
+
                                               "expand_subst",
                                               "buffer_array",
                                               "collect_common_factors_on_increment",
@@ -37,9 +37,8 @@ const script::Catalog& catalog() {
                                               "alias_temporaries",
                                               "allocate_temporaries_for_base_storage",
                                               "concatenate_arrays",
-                                              "save_and_reload_temporaries",
-                                              "inline_callable_kernel",
-                                              "pack_and_unpack_args_for_call"});
+
+                                              "inline_callable_kernel"});
     return result;
   }();
   return all;

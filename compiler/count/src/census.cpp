@@ -88,6 +88,8 @@ Count Census::count(const Occasions& occasions) {
   return occasions.is_conditional ? count + Count({}, Precision::upper_bound) : count;
 }
 
+Count Census::simplified(const Count& count) const { return {count.formula().gist(context_), count.precision()}; }
+
 Count Census::count_afresh(const Occasions& occasions) const {
   const Symbols data = filtered(without(occasions.where.symbols(), occasions.inames),
                                 [&](Symbol name) { return !kernel_.is_size(name); });

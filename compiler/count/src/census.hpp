@@ -29,6 +29,9 @@ class Census {
   /// The same for something inside a statement, which a `break` may cut short and other work-items may repeat.
   Count count_in(const ir::Statement& statement, Occasions occasions);
 
+  /// The same count, in a shorter formula if a sum of several allows one.
+  Count simplified(const Count& count) const;
+
  private:
   Count count_afresh(const Occasions& occasions) const;
   void find_axes();

@@ -48,8 +48,8 @@ std::string name_of(Op op) {
 std::string name_of(const ir::Expr& node) {
   static const std::map<std::string, std::string, std::less<>> spellings = {{"sum", "add"},
                                                                             {"product", "mul"},
-                                                                            {"segmented(sum)", "add"},
-                                                                            {"segmented(product)", "mul"},
+                                                                            {"segmented_sum", "add"},
+                                                                            {"segmented_product", "mul"},
                                                                             {"min", "maxmin"},
                                                                             {"max", "maxmin"},
                                                                             {"argmin", "maxmin"},

@@ -6,6 +6,7 @@
 #include "loopwright/ir/affine_expr.hpp"
 #include "loopwright/ir/traverse.hpp"
 #include "loopwright/lower/lower.hpp"
+#include "loopwright/poly/count.hpp"
 #include "loopwright/support/format.hpp"
 #include "loopwright/support/ranges.hpp"
 
@@ -89,10 +90,15 @@ class Walker {
   CountMap<Synchronization> run() {
     walk(program_.host, {});
     // A global barrier stands between each two launches.
-    const Count launches = map_.filter_by({"kernel_launch"}).sum();
-    const Count global_barriers = launches + census_.count({{}, launching_sizes_}) * -1;
-    if (global_barriers.str() != Count().str()) map_.add({"barrier_global"}, global_barriers);
-    return map_;
+    const Count global_barriers = launches_ + census_.count({{}, launching_sizes_}) * -1;
+    CountMap<Synchronization> map;
+    for (const auto& [kind, total] : {std::pair("kernel_launch", launches_),
+                                      {"barrier_global", global_barriers},
+                                      {"barrier_local", local_barriers_}}) {
+      if (const Count count = census_.simplified(total); !count.is_exact() || !count.formula().is_zero())
+        map.add({kind}, count);
+    }
+    return map;
   }
 
  private:
@@ -100,7 +106,7 @@ class Walker {
     for (const Tree& tree : trees) {
       if (tree.kind == Tree::Kind::define) define(tree, place);
       if (!synchronizes(tree)) continue;
-      if (tree.kind == Tree::Kind::barrier) map_.add({"barrier_local"}, census_.count(place.occasions));
+      if (tree.kind == Tree::Kind::barrier) local_barriers_ = local_barriers_ + census_.count(place.occasions);
       if (tree.kind == Tree::Kind::launch) launch(program_.launches[static_cast<std::size_t>(tree.count)], place);
       if (tree.kind == Tree::Kind::loop) walk(tree.body, place.inside_loop(tree));
       if (tree.kind != Tree::Kind::branch) continue;
@@ -116,7 +122,7 @@ class Walker {
   }
 
   void launch(const lower::Launch& launch, Place place) {
-    map_.add({"kernel_launch"}, census_.count(place.occasions));
+    launches_ = launches_ + census_.count(place.occasions);
     launching_sizes_ = launching_sizes_ | place.occasions.where.project_out(place.occasions.inames);
     for (const auto& indices : {launch.group_index, launch.local_index}) {
       for (const Symbol index : indices) {
@@ -128,7 +134,7 @@ class Walker {
 
   count::Census census_;
   lower::Program program_;
-  CountMap<Synchronization> map_;
+  Count launches_, local_barriers_;
   poly::Set launching_sizes_ = poly::Set::nothing();
 };
 

@@ -232,9 +232,35 @@ void Formula::add(const Formula& other, std::int64_t factor) {
   for (const Part& part : other.parts_) add(part.where, part.value * Polynomial(factor));
 }
 
+bool Formula::cancels(const Set& region, const Polynomial& sum, std::size_t next) const {
+  if (region.is_empty()) return true;
+  if (next < parts_.size()) {
+    const Part& part = parts_[next];
+    return cancels(region & part.where, sum + part.value, next + 1) && cancels(region - part.where, sum, next + 1);
+  }
+  const std::optional<Affine> rest = sum.as_affine();
+  return rest && (region & unequal(*rest, 0)).is_empty();
+}
+
+/// Whole tiles and the last one often add up to what one of the parts says.
+Formula Formula::as_one_part(const Set& context) const {
+  constexpr std::size_t most_parts = 8;
+  if (parts_.size() < 2 || parts_.size() > most_parts) return *this;
+  Set support = Set::nothing();
+  for (const Part& part : parts_) support = support | part.where;
+  for (const Part& candidate : parts_) {
+    if (!cancels(support & context, candidate.value * Polynomial(-1), 0)) continue;
+    Formula single;
+    single.add(support.simplify(), candidate.value);
+    return single;
+  }
+  return *this;
+}
+
 Formula Formula::gist(const Set& context) const {
   Formula result;
-  for (const Part& part : parts_) {
+  const Formula merged = as_one_part(context);
+  for (const Part& part : merged.parts_) {
     if ((part.where & context).is_empty()) continue;
     Set where = part.where.gist(context);
     if (where.pieces().size() == 1) {

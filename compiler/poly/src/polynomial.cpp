@@ -93,6 +93,16 @@ Polynomial operator/(Polynomial value, std::int64_t divisor) {
   return value;
 }
 
+std::optional<Affine> Polynomial::as_affine() const {
+  if (denominator_ != 1) return std::nullopt;
+  Affine sum;
+  for (const auto& [monomial, coefficient] : terms_) {
+    if (monomial.size() > 1 || (!monomial.empty() && monomial.begin()->second > 1)) return std::nullopt;
+    sum = sum + (monomial.empty() ? Affine(1) : monomial.begin()->first) * coefficient;
+  }
+  return sum;
+}
+
 Symbols Polynomial::symbols() const {
   Symbols names;
   for (const auto& [monomial, coefficient] : terms_) {

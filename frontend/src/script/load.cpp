@@ -104,9 +104,11 @@ LoadedKernel load(const Span& source, Language language, const Catalog& catalog,
 }
 
 ExampleRun run_example(const Example& example, const Catalog& catalog) {
-  const auto lines = [](const std::string& text) { return parse_script(Span::of("<example>", text)); };
+  const auto source = [](const std::string& text) { return Span::of("<example>", text); };
+  const auto lines = [&](const std::string& text) { return parse_script(source(text)); };
   Evaluator evaluator(catalog);
-  const Kernel written = make_kernel(example.domain, example.instructions);
+  const Kernel written =
+      make_kernel(Text(source(example.domain)), Instruction(source(example.instructions)), {}, Span());
   const Kernel before = evaluator.run_schedule(lines(example.setup), written, Steps::all);
   Statements call = lines(example.call);
   if (!call.back().targets.empty()) return {before, Value::of(evaluator.run_schedule(call, before, Steps::all))};

@@ -42,6 +42,7 @@ class Count {
 
   /// The compiler's own view. `loopwright::poly` is no stable interface.
   Count(poly::Formula formula, Precision precision);
+  const poly::Formula& formula() const { return *formula_; }
 
  private:
   std::shared_ptr<const poly::Formula> formula_;

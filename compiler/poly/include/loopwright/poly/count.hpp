@@ -14,10 +14,11 @@ namespace loopwright::poly {
 /// A sum of polynomials, each of which counts only where its condition holds. The conditions may overlap.
 class Formula {
  public:
+  bool is_zero() const { return parts_.empty(); }
   void add(const Set& where, const Polynomial& value);
   void add(const Formula& other, std::int64_t factor = 1);
 
-  /// The same values inside `context`, with fewer conditions.
+  /// The same values inside `context`, in fewer parts and with fewer conditions.
   Formula gist(const Set& context) const;
   Symbols symbols() const;
   std::int64_t evaluate(const Point& point) const;
@@ -28,6 +29,10 @@ class Formula {
     Set where;
     Polynomial value;
   };
+  Formula as_one_part(const Set& context) const;
+  /// Whether `sum` and the parts from `next` on add up to 0 on all of `region`. False means that it does not show.
+  bool cancels(const Set& region, const Polynomial& sum, std::size_t next) const;
+
   std::vector<Part> parts_;
 };
 

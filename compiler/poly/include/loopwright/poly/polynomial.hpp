@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 
 #include "loopwright/poly/affine.hpp"
@@ -15,6 +16,7 @@ class Polynomial {
   Polynomial(const Affine& value = 0);
 
   bool is_zero() const { return terms_.empty(); }
+  std::optional<Affine> as_affine() const;
   Symbols symbols() const;
   Polynomial substitute(const Substitution& values) const;
   /// The sum over `first <= name <= last`, where `first <= last + 1`. No quotient may mention `name`.
