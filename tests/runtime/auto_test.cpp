@@ -103,6 +103,10 @@ TEST_CASE("a reference whose work-items exchange values keeps its parallel loops
                                      "i:l.0");
   CHECK(needs_parallel_reference(exchange, {}));
   CHECK(test(exchange, make_kernel("{[i]: 0<=i<16}", "out[i] = a[15 - i]"), {}).max_error == 0);
+  const Kernel shuffle =
+      make_kernel("{[i]: 0<=i<16}", "t[i ^ 5] = i\nout[i] = t[i]",
+                  {.kernel_data = {TemporaryVariable("t", {}, "16", {.address_space = "local"}), "..."}});
+  CHECK(needs_parallel_reference(tag_inames(shuffle, "i:l.0"), {}));
   CHECK_FALSE(needs_parallel_reference(tag_inames(over_i("out[i] = a[i]"), "i:g.0"), {{"n", 3}}));
 }
 

@@ -2,6 +2,7 @@
 
 #include "loopwright/ir/kernel_data.hpp"
 #include "loopwright/loopwright.hpp"
+#include "runtime/src/executor/specialization.hpp"
 #include "testing/run.hpp"
 
 using namespace loopwright;
@@ -107,7 +108,9 @@ TEST_CASE("a plain number takes the precision of the arrays") {
   CHECK(scale({{"a", host(std::vector{3})}, {"alpha", 1LL << 40}}).at("out").get<std::int64_t>().front() == 3LL << 40);
   CHECK(scale({{"a", floats}, {"alpha", std::complex(0.0, 1.0)}}).at("out").get<std::complex<float>>().front() ==
         std::complex<float>(0, 3));
-  CHECK_REFUSED(scale({{"a", floats}}), "'alpha'");
+  CHECK(scale({{"a", floats}, {"alpha", 2}, {"n", 1e0}}).at("out").get<float>().front() == 6);
+  CHECK_REFUSED(scale({{"a", floats}, {"alpha", 2}, {"n", 1.5}}), "'n'", "1.5");
+  CHECK_REFUSED(scale({{"a", floats}}), "'alpha'", "not passed");
   CHECK_REFUSED(scale({{"a", floats}, {"alpha", 1e300}}), "'alpha'", "float32");
 }
 
@@ -199,6 +202,32 @@ TEST_CASE("a warning is given once") {
   executor({{"out", host(std::vector{0})}, {"place", host(std::vector{0})}});
   CHECK(log.warnings().size() == 1);
   check_contains(log.words(), {"'out'"});
+}
+
+TEST_CASE("a warning about some sizes waits for a call that has them") {
+  const Kernel kernel = make_kernel("{[i, j]: 0<=i<n and 0<=j<m}", "rows[i] = 1\ncells[i, j] = 2");
+  const WarningLog log;
+  const Executor executor(kernel, Device::host());
+  executor({{"n", 2}, {"m", 3}});
+  CHECK(log.warnings().empty());
+  executor({{"n", 2}, {"m", 0}});
+  CHECK(log.warnings().size() == 1);
+}
+
+TEST_CASE("a buffer of 2^31 elements gets wide offsets, and a size must fit its type") {
+  const Kernel corners =
+      make_kernel("{[i]: 0<=i<n}", "out[i, m - 1] = i",
+                  {.kernel_data = {GlobalArg("out", "int8", "n, m"), "..."}, .assumptions = "m >= 1"});
+  const auto wants_wide_offsets = [&](std::int64_t n, std::int64_t m) {
+    runtime::Specializations executor(corners, Device::host(), {});
+    return executor.foresee({{"n", n}, {"m", m}}, runtime::Specializations::Inputs::required).plan->needs_wide_offsets;
+  };
+  CHECK_FALSE(wants_wide_offsets(1, INT32_MAX));
+  CHECK(wants_wide_offsets(2, 1 << 30));
+
+  const Kernel narrow = doubling({ValueArg("n", "int8"), "..."});
+  CHECK(bind_on_c(narrow, {{"a", blank(127)}}).sizes().at("n") == 127);
+  CHECK_REFUSED(bind_on_c(narrow, {{"a", blank(128)}}), "'n'", "int8", "axis 0 of 'a'");
 }
 
 TEST_CASE("threads share one executor") {

@@ -178,35 +178,6 @@ class Inference {
   std::deque<std::size_t> queue_;
 };
 
-/// The symbols that domains, assumptions and layouts mention.
-std::unordered_set<Symbol> sizes_in(const ir::KernelData& kernel) {
-  std::unordered_set<Symbol> sizes;
-  std::unordered_set<const void*> seen;
-  const auto add = [&](const Symbols& names) { sizes.insert(names.begin(), names.end()); };
-  const auto add_set = [&](const poly::Set& set) {
-    if (seen.insert(set.identity()).second) add(set.symbols());
-  };
-  const auto add_inner_loops = [&](const ir::Expr& node) {
-    if (node->loops) add_set(node->loops->domain);
-  };
-  add_set(kernel.assumptions);
-  for (const ir::Loops& loops : kernel.idle_loops) add_set(loops.domain);
-  for (const ir::Rule& rule : kernel.rules) ir::visit(rule.body, add_inner_loops);
-  for (const ir::Statement& statement : kernel.statements) {
-    add_set(statement.loops.domain);
-    ir::visit(statement, add_inner_loops);
-  }
-  for (const ir::Variable& variable : kernel.variables) {
-    if (variable.offset) add(ir::free_names(variable.offset));
-    for (const ir::Axis& axis : variable.axes) {
-      for (const ir::Expr* part : {&axis.extent, &axis.base, &axis.stride}) {
-        if (*part) add(ir::free_names(*part));
-      }
-    }
-  }
-  return sizes;
-}
-
 /// Blames the inputs that have no type, and only if there are none a variable that nothing gives one to. A temporary
 /// that no statement touches needs no type, and is dropped.
 void refuse_untyped(ir::KernelData& kernel) {
@@ -242,6 +213,34 @@ void refuse_untyped(ir::KernelData& kernel) {
 bool is_untyped(const ir::Variable& variable) { return !variable.dtype; }
 
 }  // namespace
+
+std::unordered_set<Symbol> sizes_in(const ir::KernelData& kernel) {
+  std::unordered_set<Symbol> sizes;
+  std::unordered_set<const void*> seen;
+  const auto add = [&](const Symbols& names) { sizes.insert(names.begin(), names.end()); };
+  const auto add_set = [&](const poly::Set& set) {
+    if (seen.insert(set.identity()).second) add(set.symbols());
+  };
+  const auto add_inner_loops = [&](const ir::Expr& node) {
+    if (node->loops) add_set(node->loops->domain);
+  };
+  add_set(kernel.assumptions);
+  for (const ir::Loops& loops : kernel.idle_loops) add_set(loops.domain);
+  for (const ir::Rule& rule : kernel.rules) ir::visit(rule.body, add_inner_loops);
+  for (const ir::Statement& statement : kernel.statements) {
+    add_set(statement.loops.domain);
+    ir::visit(statement, add_inner_loops);
+  }
+  for (const ir::Variable& variable : kernel.variables) {
+    if (variable.offset) add(ir::free_names(variable.offset));
+    for (const ir::Axis& axis : variable.axes) {
+      for (const ir::Expr* part : {&axis.extent, &axis.base, &axis.stride}) {
+        if (*part) add(ir::free_names(*part));
+      }
+    }
+  }
+  return sizes;
+}
 
 void infer_types(ir::KernelData& kernel, bool must_finish) {
   const std::unordered_set<Symbol> sizes = sizes_in(kernel);

@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "loopwright/analysis/accesses.hpp"
+#include "loopwright/analysis/types.hpp"
 #include "loopwright/support/format.hpp"
 #include "loopwright/support/ranges.hpp"
 
@@ -38,19 +40,19 @@ DType widest_real(const Arguments& arguments) {
   return widest ? widest : DType::float64();
 }
 
-DType natural_dtype(const Scalar& value, const Arguments& arguments) {
+/// `real` is the type that a plain real takes. It is unknown for a size, which must be an integer.
+DType natural_dtype(const Scalar& value, DType real) {
   if (!value.is_plain()) return value.dtype();
-  if (value.dtype().is_integer()) {
+  if (value.dtype().is_integer() || !real) {
     const double number = meaning_of(value).real();
-    if (number > INT32_MAX && std::get<std::int64_t>(value.number()) < 0) return value.dtype();
+    if (number >= 0x1p63 && value.dtype().is_integer()) return value.dtype();
     return number >= INT32_MIN && number <= INT32_MAX ? DType::int32() : DType::int64();
   }
-  const DType real = widest_real(arguments);
   if (value.dtype().is_real()) return real;
   return DType::complex_of(real == DType::float64() ? real : DType::float32());
 }
 
-Scalar accept_scalar(const ir::Variable& variable, const ArgumentValue& value, const Arguments& arguments) {
+Scalar accept_scalar(const ir::Variable& variable, const ArgumentValue& value, DType real) {
   const Array* array = std::get_if<Array>(&value);
   if (array != nullptr && !array->shape().empty()) {
     throw error(variable.span, "'{}' is a single value, but an array of shape {} was passed", variable.name,
@@ -58,12 +60,11 @@ Scalar accept_scalar(const ir::Variable& variable, const ArgumentValue& value, c
   }
   const Scalar scalar =
       array != nullptr ? Scalar::from_bytes(array->dtype(), array->bytes().data()) : std::get<Scalar>(value);
-  const DType dtype = variable.dtype ? variable.dtype : natural_dtype(scalar, arguments);
+  const DType dtype = variable.dtype ? variable.dtype : natural_dtype(scalar, real);
   return convert_scalar(scalar, dtype, variable.name, variable.span);
 }
 
-Array accept_array(const ir::Variable& variable, const ArgumentValue& value, const Arguments& arguments,
-                   const Device& device) {
+Array accept_array(const ir::Variable& variable, const ArgumentValue& value, DType real, const Device& device) {
   if (const Array* array = std::get_if<Array>(&value)) {
     if (!variable.dtype || variable.dtype == array->dtype()) return *array;
     throw error(variable.span, "'{}' is an array of {}, but an array of {} was passed", variable.name, variable.dtype,
@@ -74,7 +75,7 @@ Array accept_array(const ir::Variable& variable, const ArgumentValue& value, con
     throw error(variable.span, "'{}' is an array, but the single value {} was passed", variable.name,
                 std::get<Scalar>(value));
   }
-  const Scalar scalar = accept_scalar(variable, value, arguments);
+  const Scalar scalar = accept_scalar(variable, value, real);
   return to_device(device, {static_cast<const std::byte*>(scalar.data()), scalar.dtype().size()}, scalar.dtype(), {});
 }
 
@@ -102,19 +103,6 @@ Scalar convert_scalar(const Scalar& value, DType dtype, Symbol name, const Span&
   throw error(span, "'{}' has type {}, which cannot hold the {} value {}", name, dtype, value.dtype(), value);
 }
 
-Passed accept_arguments(const ir::KernelData& kernel, const Arguments& arguments, const Device& device) {
-  Passed passed;
-  for (const auto& [name, value] : arguments) {
-    const ir::Variable& variable = require_argument(kernel, name);
-    if (variable.role == ir::Role::value_argument) {
-      passed.emplace(variable.name, accept_scalar(variable, value, arguments));
-    } else {
-      passed.emplace(variable.name, accept_array(variable, value, arguments, device));
-    }
-  }
-  return passed;
-}
-
 MissingInput::MissingInput(Symbol name, const Span& span)
     : Error(error(span, "the kernel reads '{}', but it was not passed", name)), name_(name) {}
 
@@ -123,25 +111,44 @@ Error in_call(const Error& fault, const CallSite& call) {
   return fault.diagnostic().span ? fault.note(call, "in this call") : fault.or_at(call);
 }
 
-Signature types_of_call(const ir::KernelData& kernel, const std::unordered_set<Symbol>& written, const Passed& passed) {
+Interface::Interface(Kernel kernel) : kernel_(std::move(kernel)), sizes_(analysis::sizes_in(*kernel_)) {
+  for (const ir::Statement& statement : kernel_->statements) {
+    for (const Symbol name : analysis::variables_written(statement)) written_.insert(name);
+  }
+}
+
+Passed Interface::accept(const Arguments& arguments, const Device& device) const {
+  const DType real = widest_real(arguments);
+  Passed passed;
+  for (const auto& [name, value] : arguments) {
+    const ir::Variable& variable = require_argument(*kernel_, name);
+    if (variable.role == ir::Role::value_argument) {
+      passed.emplace(variable.name, accept_scalar(variable, value, sizes_.contains(variable.name) ? DType() : real));
+    } else {
+      passed.emplace(variable.name, accept_array(variable, value, real, device));
+    }
+  }
+  return passed;
+}
+
+Signature Interface::types_of(const Passed& passed) const {
   Signature signature;
-  for (const ir::Variable& variable : kernel.variables) {
+  for (const ir::Variable& variable : kernel_->variables) {
     if (variable.is_temporary() || variable.dtype) continue;
     if (const auto found = passed.find(variable.name); found != passed.end()) {
       signature.dtypes.emplace_back(variable.name,
                                     std::visit([](const auto& value) { return value.dtype(); }, found->second));
-    } else if (variable.role == ir::Role::array_argument && !written.contains(variable.name)) {
+    } else if (!written_.contains(variable.name) && !sizes_.contains(variable.name)) {
       throw MissingInput(variable.name, variable.span);
     }
   }
   return signature;
 }
 
-Signature signature_of_call(const ir::KernelData& kernel, const std::unordered_set<Symbol>& written,
-                            const Passed& passed) {
-  Signature signature = types_of_call(kernel, written, passed);
+Signature Interface::signature_of(const Passed& passed) const {
+  Signature signature = types_of(passed);
   std::unordered_map<const Memory*, Symbols> users;
-  for (const ir::Variable& variable : kernel.variables) {
+  for (const ir::Variable& variable : kernel_->variables) {
     const Array* array = passed_array(passed, variable.name);
     if (array == nullptr || array->size() == 0) continue;
     if (array->offset() != 0 && !variable.offset && !variable.offset_from_call) {
@@ -150,7 +157,7 @@ Signature signature_of_call(const ir::KernelData& kernel, const std::unordered_s
     signature.wide_offsets |= needs_wide_offsets(array->layout().footprint().second);
     Symbols& earlier = users[array->buffer().get()];
     for (const Symbol other : earlier) {
-      const bool is_written = written.contains(variable.name) || written.contains(other);
+      const bool is_written = written_.contains(variable.name) || written_.contains(other);
       if (is_written && passed_array(passed, other)->layout() == array->layout()) {
         signature.identical_arrays.emplace_back(other, variable.name);
       }

@@ -18,9 +18,6 @@ using Passed = std::unordered_map<Symbol, ArgumentValue>;
 /// Null unless an array was passed for `name`.
 const Array* passed_array(const Passed& passed, Symbol name);
 
-/// Refuses unknown names and wrong dtypes. A number given for an array becomes an array on `device`.
-Passed accept_arguments(const ir::KernelData& kernel, const Arguments& arguments, const Device& device);
-
 /// Refuses a value that the type cannot hold. `name` and `span` are the argument's.
 Scalar convert_scalar(const Scalar& value, DType dtype, Symbol name, const Span& span);
 
@@ -34,10 +31,22 @@ struct Signature {
   bool operator==(const Signature&) const = default;
 };
 
-/// Only the dtypes, for arrays that will be copied before the call. `written` are the variables that the kernel writes.
-Signature types_of_call(const ir::KernelData& kernel, const std::unordered_set<Symbol>& written, const Passed& passed);
-Signature signature_of_call(const ir::KernelData& kernel, const std::unordered_set<Symbol>& written,
-                            const Passed& passed);
+/// The arguments of a kernel whose types may still be open.
+class Interface {
+ public:
+  explicit Interface(Kernel kernel);
+
+  /// Refuses unknown names and wrong dtypes. A number given for an array becomes an array on `device`.
+  Passed accept(const Arguments& arguments, const Device& device) const;
+  /// Only the dtypes, for arrays that will be copied before the call.
+  Signature types_of(const Passed& passed) const;
+  Signature signature_of(const Passed& passed) const;
+
+ private:
+  Kernel kernel_;
+  std::unordered_set<Symbol> written_;
+  std::unordered_set<Symbol> sizes_;
+};
 
 class MissingInput : public Error {
  public:

@@ -1,7 +1,6 @@
 #include "executor/specialization.hpp"
 
 #include "executor/build.hpp"
-#include "loopwright/analysis/accesses.hpp"
 #include "loopwright/lower/lower.hpp"
 #include "loopwright/runtime/warnings.hpp"
 #include "loopwright/support/format.hpp"
@@ -85,19 +84,16 @@ void Specialization::return_scratch(Scratch scratch) {
 }
 
 Specializations::Specializations(Kernel kernel, Device device, const ExecutorOptions& options)
-    : kernel_(std::move(kernel)), device_(std::move(device)), options_(options) {
+    : kernel_(std::move(kernel)), device_(std::move(device)), options_(options), interface_(kernel_) {
   if (options.backwards && device_.target() != Target::c) {
     throw error({}, "only the C target can run work-items backwards, not {}", device_.id());
-  }
-  for (const ir::Statement& statement : kernel_->statements) {
-    for (const Symbol name : analysis::variables_written(statement)) written_.insert(name);
   }
 }
 
 Binding Specializations::bind(const Arguments& arguments) {
-  Binding binding{.values = accept_arguments(*kernel_, arguments, device_)};
+  Binding binding{.values = interface_.accept(arguments, device_)};
   check_devices(*kernel_, binding.values, device_);
-  Signature signature = signature_of_call(*kernel_, written_, binding.values);
+  Signature signature = interface_.signature_of(binding.values);
   signature.wide_offsets |= device_.target() == Target::c;
   binding.code = specialize(signature);
   check_inputs(binding.code->program(), binding.values);
@@ -125,8 +121,8 @@ Arguments Specializations::arrange(const Arguments& arguments) {
 }
 
 Binding Specializations::foresee(const Arguments& arguments, Inputs inputs) {
-  Binding binding{.values = accept_arguments(*kernel_, arguments, Device::host())};
-  Signature signature = types_of_call(*kernel_, written_, binding.values);
+  Binding binding{.values = interface_.accept(arguments, Device::host())};
+  Signature signature = interface_.types_of(binding.values);
   signature.wide_offsets = device_.target() == Target::c;
   binding.code = specialize(signature);
   if (inputs == Inputs::required) check_inputs(binding.code->program(), binding.values);

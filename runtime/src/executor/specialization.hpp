@@ -71,7 +71,7 @@ class Specializations {
   const Kernel kernel_;
   const Device device_;
   const ExecutorOptions options_;
-  std::unordered_set<Symbol> written_;
+  const Interface interface_;
 
   std::mutex mutex_;
   std::vector<std::pair<Signature, std::shared_ptr<Specialization>>> known_;

@@ -98,8 +98,13 @@ double compare_outputs(const Binding& actual, const Binding& expected, double to
     const runtime::Comparison comparison = runtime::compare(wanted.name.str(), *array, reference, tolerance);
     max_error = std::max(max_error, comparison.max_error);
     if (comparison.wrong_count == 0) continue;
-    throw Mismatch(error(got->span, "the kernel disagrees with its reference in {} of the {} elements of '{}': {}",
-                         comparison.wrong_count, reference.size(), wanted.name, comparison.first_wrong),
+    const Error fault = error(got->span, "the kernel disagrees with its reference in {} of the {} elements of '{}': {}",
+                              comparison.wrong_count, reference.size(), wanted.name, comparison.first_wrong);
+    const bool may_be_rounding = runtime::rounding_tolerance(wanted.dtype) > 0 && max_error < 0.01;
+    if (!may_be_rounding) throw Mismatch(fault, max_error);
+    throw Mismatch(fault.help(fmt::format(
+                       "the largest error is {:.2g}; if rounding explains that, raise the tolerance from {:.2g}",
+                       max_error, tolerance)),
                    max_error);
   }
   return max_error;

@@ -104,7 +104,9 @@ class FlowCheck {
     if (!is_joined && (find_epochs(is_sure_write, !has_doubtful_writes) ||
                        (has_doubtful_writes && find_epochs(is_plain_write, true)))) {
       check_epochs();
-      return false;
+      // Through subscripts that we cannot follow, work-items may exchange values all the same.
+      return temporary_.space == ir::AddressSpace::local &&
+             any_of(events_, [](const Event& event) { return !event.access->is_affine(); });
     }
     // The written order gives these reads no value, so the schedule alone says what they see.
     choose_starts(is_plain_write);
