@@ -92,8 +92,7 @@ TEST_CASE("a rule with a reduction, a scalar temporary and a fixed real argument
 
 TEST_CASE("a bounding box is clipped to what the rule can read") {
   const Kernel plain = make_kernel("{[i]: 0<=i<6}", "f(p, q) := a[p - q]\nout[i] = f(i, i) + f(i + 1, i)");
-  const Kernel kernel =
-      set_options(precompute(plain, "f", "i", {.fetch_bounding_box = true}), {.check_bounds = true});
+  const Kernel kernel = set_options(precompute(plain, "f", "i", {.fetch_bounding_box = true}), {.check_bounds = true});
   CHECK(extents_of(kernel, "f_0") == Strings{"7", "6"});
   check_same_results(plain, kernel, inputs({{"a", {2}}}));
 }
@@ -159,7 +158,7 @@ TEST_CASE("a buffer stores only what was written, so groups may share a halo") {
 TEST_CASE("a later reader of a buffered array waits for the store") {
   const Kernel plain = make_kernel("{[i, t, j]: 0<=i, j<4 and 0<=t<3}", R"(
       w[i] = w[i] + x[t, i]  {id=add}
-      out[j] = w[3 - j]      {dep=add})");
+      out[j] = w[3 - j]      {dep=add, inames=j})");
   check_same_results(plain, buffer_array(plain, "w", "i", {.within = "id:add"}), inputs({{"w", {4}}, {"x", {3, 4}}}));
 }
 
@@ -170,6 +169,10 @@ TEST_CASE("groups add their own histograms atomically") {
   const Kernel kernel =
       buffer_array(spread, "count", "c", {.init_expression = "0", .store_expression = "base + buffer"});
   check_same_results(plain, kernel, inputs({{"count", {4}}, {"a", {10, 4}}}));
+  CHECK_REFUSED(run_on_c(buffer_array(spread, "count", "c"), inputs({{"count", {4}}, {"a", {10, 4}}})), "'count'");
+  const Kernel late = buffer_array(split_iname(plain, "i", 4), "count", "c",
+                                   {.init_expression = "0", .store_expression = "base + buffer"});
+  CHECK_REFUSED(run_on_c(tag_inames(late, "i_outer:g.0"), inputs({{"count", {4}}, {"a", {10, 4}}})), "'count_buf'");
 }
 
 }  // namespace

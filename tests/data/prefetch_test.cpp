@@ -64,7 +64,7 @@ TEST_CASE("footprints may run backwards, skip elements or have a halo") {
     const char* extent;
   };
   const auto [value, extent] = GENERATE(Case{"a[n - 1 - i]", "8"}, Case{"a[2*i]", "15"}, Case{"a[i//2]", "4"},
-                                        Case{"a[i] + a[i + 12]", "20"}, Case{"a[i - 1] if i > 0 else a[i]", "9"});
+                                        Case{"a[i] + a[i + 12]", "20"}, Case{"a[i - 1] if i > 0 else a[i]", "8"});
   const bool as_box = GENERATE(false, true);
   CAPTURE(value, as_box);
   const Kernel plain = make_kernel("{[i]: 0<=i<n}", std::string("out[i] = ") + value,

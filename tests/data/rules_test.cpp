@@ -28,7 +28,7 @@ TEST_CASE("extract_subst finds a template in either order, and in rules") {
 TEST_CASE("extract_subst keeps a reduction's iname inside it") {
   const Kernel plain = make_kernel("{[i, k]: 0<=i<5 and 0<=k<3}", "out[i] = sum(k, a[i, k]) + sum(k, a[k, k]) {id=s}");
   const Kernel kernel = extract_subst(plain, "row", "sum(k, a[p, k])", {.parameters = "p"});
-  CHECK(value_of(kernel, "s") == "row(i) + sum(k, a[k, k])");
+  CHECK(value_of(kernel, "s") == "row(i) + sum([k], a[k, k])");
   check_same_results(plain, precompute(kernel, "row", "i"), inputs({{"a", {5, 3}}}));
 }
 
@@ -59,10 +59,12 @@ TEST_CASE("assignment_to_subst removes the variable, its statement and its loop"
 
 TEST_CASE("each definition becomes a rule, which keeps the variable's type") {
   const Kernel plain = make_kernel("{[i]: 0<=i<n}", R"(
-      <int32> t = a[i]/3
-      x[i] = t
-      t = t*2.5
-      y[i] = t)",
+      for i
+        <int32> t = a[i]/3
+        x[i] = t
+        t = t*2.5
+        y[i] = t
+      end)",
                                    {.seq_dependencies = true});
   const Kernel kernel = assignment_to_subst(plain, "t", {.extra_arguments = "i"});
   CHECK(find_rules_matching(kernel, "*") == Strings{"t_subst", "t_subst_0"});
@@ -84,7 +86,8 @@ TEST_CASE("a value that would differ where it is read does not become a rule") {
   CHECK_REFUSED(attempt("<> t = a[i]\na[i] = 0\nout[i] = t"), "'a'", "overwritten");
   CHECK_REFUSED(attempt("<> t = a[i] {inames=i}\nout[j] = t {inames=j}"), "depends on 'i'");
   CHECK_REFUSED(attempt("<> t[i + j] = a[i]\nout[i] = t[i]"), "do not tell the value of 'i'");
-  CHECK_REFUSED(attempt("for i\nfor j\n<> t[j] = a[i]\nout[i, j] = t[3 - j] if i > 0 else 0\nend\nend"), "'i'", "'t'");
+  CHECK_REFUSED(attempt("for i\nfor j\n<> t[j] = a[i]\nout[i, j] = t[3 - j] if i > 0 else 0\nend\nend"),
+                "earlier iteration of 'i'", "'t'");
 }
 
 Kernel sums(const std::string& increments, const std::string& result = "s") {

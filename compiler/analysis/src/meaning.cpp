@@ -73,19 +73,25 @@ void require_fresh_operands(const Events& events, const Event& read, const Sourc
 
 }  // namespace
 
-void require_recomputable(const ir::KernelData& given, Symbol variable, Symbol definition, Symbol user,
+void require_recomputable(const ir::KernelData& given, Symbol variable, const std::map<Symbol, Definition>& definitions,
                           const ir::Step& step) {
   const ir::KernelData kernel = with_order_settled(given);
   const Events events(kernel, nullptr);
   const History history(events, variable);
-  const auto is_definition = [&](const Event& write) { return kernel.statements[write.statement].name == definition; };
   for (const Event& read : history.reads) {
-    if (kernel.statements[read.statement].name != user) continue;
+    const auto definition = definitions.find(kernel.statements[read.statement].name);
+    if (definition == definitions.end()) continue;
     const Flow flow = history.flow_to(read);
     for (const Source& source : flow.sources) {
-      if (!is_definition(*source.write)) {
+      if (kernel.statements[source.write->statement].name != definition->second.statement) {
         refuse(events, step, fmt::format("would miss another write to '{}'", variable), source.pairs, *source.write,
                read);
+      }
+      for (const Symbol iname : definition->second.inames) {
+        const Set apart = source.pairs & poly::unequal(iname, Symbol(iname.str() + std::string(write_mark)));
+        if (apart.is_empty()) continue;
+        refuse(events, step, fmt::format("would lose what an earlier iteration of '{}' left in '{}'", iname, variable),
+               apart, *source.write, read);
       }
       require_fresh_operands(events, read, source, step);
     }

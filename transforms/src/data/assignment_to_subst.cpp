@@ -1,4 +1,5 @@
 #include <cstdlib>
+#include <map>
 #include <unordered_map>
 
 #include "data/describe.hpp"
@@ -83,7 +84,7 @@ class Recomputer {
                                   kernel_.statements[other].name, definition))
             .help("a rule stands for one assignment: write them as one, with a conditional");
       }
-      if (definitions_.emplace(use.statement, definition).second) users_.push_back(use.statement);
+      definitions_.emplace(use.statement, definition);
       if (rules_.contains(definition)) continue;
       const Symbol rule = kernel_.fresh_name(variable_.name.str() + "_subst");
       kernel_.rules.put({rule, {}, ir::integer(0)});  // holds the name
@@ -102,10 +103,11 @@ class Recomputer {
       append(*arguments, map_to_vector(extra_, ir::name));
       return ir::invoke(rules_.at(definition->second), std::move(*arguments)).at(node->span);
     });
-    for (const Symbol user : users_) {
+    for (const auto& [user, definition] : definitions_) {
+      const bool is_final = kernel_.statements.at(definition).dependencies_are_final;
       kernel_.statements.edit(user, [&](ir::Statement& statement) {
         // It now reads what its definition read, and must not come to wait for a later writer of that.
-        statement.dependencies_are_final |= kernel_.statements.at(definitions_.at(user)).dependencies_are_final;
+        statement.dependencies_are_final |= is_final;
         statement.moved_by = step_;
       });
     }
@@ -188,13 +190,17 @@ class Recomputer {
 
   /// A definition that reads an earlier one is judged by what it reads in the end.
   void prove(const ir::KernelData& written) const {
-    for (const Symbol user : users_) {
-      const Symbol definition = definitions_.at(user);
+    std::map<Symbol, std::map<Symbol, analysis::Definition>> batches;  // by that definition, if it is such a one
+    for (const auto& [user, definition] : definitions_) {
+      Symbols inames = free_inames_of(kernel_.rules.at(rules_.at(definition)));
+      append(inames, without(common(extra_, written.statements.at(definition).loops.inames),
+                             ir::free_names(written.statements.at(definition).targets[0])));
+      batches[definitions_.contains(definition) ? definition : Symbol()][user] = {definition, inames};
+    }
+    for (const auto& [chained, batch] : batches) {
       ir::KernelData judged = written;
-      if (definitions_.contains(definition)) {
-        judged.statements.put(ir::expand_rules(kernel_.statements.at(definition), kernel_.rules));
-      }
-      analysis::require_recomputable(judged, variable_.name, definition, user, step_);
+      if (chained) judged.statements.put(ir::expand_rules(kernel_.statements.at(chained), kernel_.rules));
+      analysis::require_recomputable(judged, variable_.name, batch, step_);
     }
   }
 
@@ -225,10 +231,9 @@ class Recomputer {
   const StackMatch within_;
   const Symbols extra_;
   const UseFinder finder_;
-  Symbols users_;
-  std::unordered_map<Symbol, Symbol> definitions_;  ///< of each user
-  std::unordered_map<Symbol, Symbol> rules_;        ///< of each definition
-  Symbols in_order_;                                ///< the definitions, each after those that it reads
+  std::map<Symbol, Symbol> definitions_;      ///< of each user
+  std::unordered_map<Symbol, Symbol> rules_;  ///< of each definition
+  Symbols in_order_;                          ///< the definitions, each after those that it reads
 };
 
 }  // namespace

@@ -81,14 +81,15 @@ class Liveness {
     }
   }
 
-  Symbols frame_of(const ir::Variable& temporary, const Launch& launch) const {
+  void set_loops(const ir::Variable& temporary, const Launch& launch, Visit& visit) const {
     Symbols frame = kernel_.statements[launch.touches[0].statement].loops.inames;
     for (const Touch& touch : launch.touches) frame = common(frame, kernel_.statements[touch.statement].loops.inames);
-    return filtered(frame, [&](Symbol iname) {
+    visit.frame = filtered(frame, [&](Symbol iname) {
       const ir::Tag tag = kernel_.tag_of(iname);
       if (tag.kind == ir::Tag::Kind::local) return temporary.space == ir::AddressSpace::private_memory;
       return tag.is_hardware() || contains(barrier_loops_, iname);
     });
+    visit.sharers = without(common(frame, barrier_loops_), visit.frame);
   }
 
   /// A subscript that is not affine may be anything on its axis.
@@ -109,7 +110,8 @@ class Liveness {
 
   /// All that the launch writes, and all that it could take over from any other.
   Visit visit(const ir::Variable& temporary, const Launch& launch) const {
-    Visit visit{.frame = frame_of(temporary, launch), .needed = Set::nothing(), .left = Set::nothing()};
+    Visit visit{.needed = Set::nothing(), .left = Set::nothing()};
+    set_loops(temporary, launch, visit);
     if (launch.phase > 0) visit.opened_by = kernel_.statements[barriers_[launch.phase - 1]].name;
     if (launch.phase < barriers_.size()) visit.closed_by = kernel_.statements[barriers_[launch.phase]].name;
     const std::vector<Set> elements = map_to_vector(

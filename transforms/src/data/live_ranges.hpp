@@ -14,6 +14,7 @@ struct Visit {
   Symbols statements;           ///< those that touch the temporary
   /// The loops around all of those that the launch itself stands in, or that give the temporary copies.
   Symbols frame;
+  Symbols sharers;  ///< the other such loops: those of the work-items that share a local temporary
   /// Sets over the frame, the sizes, and `coordinate_name(k)` for each subscript. Either may be empty.
   poly::Set needed, left;  ///< from an earlier launch, and for a later one
 };

@@ -18,6 +18,8 @@ namespace loopwright {
 namespace transforms {
 namespace {
 
+constexpr int innermost = 2 * ir::Origin::unblocked;
+
 class Spiller {
  public:
   Spiller(ir::KernelData& kernel, const ir::Variable& temporary, const LiveRange& range, const ir::Step& step)
@@ -67,11 +69,13 @@ class Spiller {
                        .dependencies_are_final = true,
                        .span = step_.span,
                        .moved_by = step_};
-    int depth = 0;
-    for (const ir::Origin& origin : kernel_.statements.at(visit.statements[0]).loops.origin) {
+    // As written, the first work-item copies for its group.
+    poly::Substitution first;
+    for (const Symbol iname : visit.sharers) first.emplace(iname, 0);
+    const ir::Loops neighbour = kernel_.statements.at(visit.statements[0]).loops.substitute(first);
+    for (const ir::Origin& origin : neighbour.origin) {
       const auto is_known = [&](Symbol name) { return contains(visit.frame, name) || kernel_.is_size(name); };
       if (all_of(origin.value.symbols(), is_known)) copy.loops.origin.push_back(origin);
-      depth = std::max(depth, origin.depth);
     }
     ir::Exprs subscripts;
     poly::Substitution inames;
@@ -83,7 +87,7 @@ class Spiller {
                           .span = step_.span,
                           .tagged_by = step_});
       copy.loops.inames.push_back(iname);
-      copy.loops.origin.push_back({iname, iname, depth});
+      copy.loops.origin.push_back({iname, iname, innermost});
       inames.emplace(coordinate_name(at), iname);
       subscripts.push_back(ir::name(iname));
     }

@@ -268,7 +268,7 @@ class FlowCheck {
   }
 
   void check_members(const Event& update, const Event& other, const Set& points) const {
-    const bool are_atomic = schedule_.statement_of(update).atomicity == ir::Atomicity::update &&
+    const bool are_atomic = other.is_update && schedule_.statement_of(update).atomicity == ir::Atomicity::update &&
                             schedule_.statement_of(other).atomicity == ir::Atomicity::update;
     if ((update.commutes && update.commutes == other.commutes) || are_atomic || points.is_empty()) return;
     const auto as_is = [](const Set& lost) { return lost; };

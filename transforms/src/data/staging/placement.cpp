@@ -64,6 +64,7 @@ class Placer {
     keep_bounds();
     follow_writers();
     follow_global_barriers();
+    follow_parallel_writes();
     result_.key = common(uses_[0].inames, result_.key);
     for (Use& pattern : result_.sources) {
       if (pattern.statement) break;
@@ -214,6 +215,18 @@ class Placer {
     for (const ir::Statement& statement : kernel_.statements) {
       if (statement.kind != ir::StatementKind::global_barrier) continue;
       enter(filtered(statement.loops.inames, [&](Symbol iname) { return !kernel_.tag_of(iname).is_hardware(); }));
+    }
+  }
+
+  /// Each copy of the temporary that a use writes to needs a fill and a drain of its own.
+  void follow_parallel_writes() {
+    const auto is_local = [&](Symbol iname) { return kernel_.tag_of(iname).kind == ir::Tag::Kind::local; };
+    const bool is_shared = request_.space == ir::AddressSpace::local || any_of(request_.sweep, is_local);
+    for (const Use& use : uses_) {
+      if (!use.is_write || request_.space == ir::AddressSpace::global) continue;
+      enter(filtered(use.inames, [&](Symbol iname) {
+        return kernel_.tag_of(iname).is_hardware() && !(is_shared && is_local(iname));
+      }));
     }
   }
 

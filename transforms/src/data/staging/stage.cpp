@@ -245,8 +245,10 @@ void Stage::drain(const Transfer& transfer, FunctionRef<Expr(const Expr&)> value
   drain.dependencies = users_;
 
   const Symbols writers = statements_of(filtered(footprint_.uses, [](const Use& use) { return use.is_write; }));
-  for (const Symbol writer : writers)
-    drain.atomicity = std::max(drain.atomicity, kernel_.statements.at(writer).atomicity);
+  const auto is_atomic = [&](Symbol id) { return kernel_.statements.at(id).atomicity == ir::Atomicity::update; };
+  if (any_of(writers, is_atomic) && contains(analysis::variables_read(kernel_, drain), request_.subject)) {
+    drain.atomicity = ir::Atomicity::update;
+  }
   std::unordered_set<Symbol> before = ancestors_of(kernel_, users_);
   before.insert(users_.begin(), users_.end());
   Symbols waiting;

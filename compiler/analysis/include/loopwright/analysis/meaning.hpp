@@ -3,14 +3,22 @@
 // Questions about the kernel as written, for steps that rewrite what it computes and must know at once that they may.
 // Each throws a refusal with a witness that blames `step`. What cannot be decided is refused too.
 
+#include <map>
+
 #include "loopwright/ir/kernel_data.hpp"
 
 namespace loopwright::analysis {
 
-/// Requires that wherever the statement `user` reads `variable`, the last write came from the statement `definition`,
-/// and that nothing which `definition` read has been written since. Then its value can be computed again in `user`.
-void require_recomputable(const ir::KernelData& kernel, Symbol variable, Symbol definition, Symbol user,
-                          const ir::Step& step);
+struct Definition {
+  Symbol statement;
+  Symbols inames;  ///< those that its value depends on besides its subscripts
+};
+
+/// `definitions` is keyed by statements that read `variable`. Requires that each such read sees a write by its
+/// definition from the same iteration of `inames`, and that nothing which that write read has been written since.
+/// Then the value can be computed again where it is read.
+void require_recomputable(const ir::KernelData& kernel, Symbol variable,
+                          const std::map<Symbol, Definition>& definitions, const ir::Step& step);
 
 /// `after` is `before` with other subscripts on `variable`. Requires that each read sees the same write in both.
 void require_same_flow(const ir::KernelData& before, const ir::KernelData& after, Symbol variable,
