@@ -51,6 +51,7 @@ class FootprintFinder {
     for (std::size_t at = 0; at < request_.limits.size(); ++at) result_.axes.push_back(axis_for(sources, at));
     const Set exact = points_of(sources);
     if (exact.is_empty()) throw refusal(fmt::format("no iteration uses '{}'", request_.subject));
+    result_.outline = outline_of(sources);
     result_.points = request_.bounding_box ? bounding_box_of(exact) : exact;
     result_.is_speculative = any_of(sources, [&](const Use& use) { return has_unknown_bounds(use); }) ||
                              any_of(placement_.sources, [](const Use& use) { return use.is_conditional; }) ||
@@ -121,6 +122,13 @@ class FootprintFinder {
     return points.pieces().size() > 1 ? points.simplify() : points;
   }
 
+  Set outline_of(const std::vector<Use>& uses) const {
+    Set keys = Set::nothing();
+    for (const Use& use : uses) keys = keys | use.where.shadow(without(use.where.symbols(), given_));
+    keys = keys.simplify().gist(kernel_.assumptions);
+    return keys.pieces().size() == 1 ? keys : Set();
+  }
+
   Set bounding_box_of(const Set& points) const {
     Set box = points.project_onto(given_).simplify();
     for (std::size_t at = 0; at < result_.axes.size(); ++at) {
@@ -186,7 +194,7 @@ Footprint find_footprint(const ir::KernelData& kernel, const StageRequest& reque
 }
 
 Set in_plain_form(const ir::KernelData& kernel, const Footprint& footprint, const Set& points) {
-  const Set box = box_of(footprint.axes);
+  const Set box = footprint.outline & box_of(footprint.axes);
   return box & points.gist(box & kernel.assumptions);
 }
 

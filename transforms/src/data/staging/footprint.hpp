@@ -23,6 +23,7 @@ struct FootprintAxis {
 struct Footprint {
   Symbols key;
   std::vector<FootprintAxis> axes;
+  poly::Set outline;  ///< a simple set that holds each key at which there are points
   poly::Set points;
   poly::Set written;      ///< the points that a use writes
   std::vector<Use> uses;  ///< those that stay among the points
@@ -32,8 +33,8 @@ struct Footprint {
 
 Footprint find_footprint(const ir::KernelData& kernel, const StageRequest& request);
 
-/// The same points, as the box `0 <= s < extent` and as few other constraints as will do. Lowering reads constant
-/// loop bounds off the former.
+/// The same points, as the outline, the box `0 <= s < extent`, and as few other constraints as will do.
+/// Lowering reads constant loop bounds off the box.
 poly::Set in_plain_form(const ir::KernelData& kernel, const Footprint& footprint, const poly::Set& points);
 
 }  // namespace loopwright::transforms
