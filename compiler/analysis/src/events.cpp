@@ -255,14 +255,18 @@ bool Events::is_in_lockstep(std::size_t statement) const {
   return any_of(written_.positions[statement].path, [&](std::size_t node) { return lockstep_.contains(node); });
 }
 
-Time Events::written_time(std::size_t statement, bool is_write) const {
-  Time time{&written_.positions[statement], {}, is_write};
+Time Events::written_time(const Site& site) const {
+  const auto [statement, access] = site;
+  Time time{&written_.positions[statement], {}, access->is_write};
+  // A barrier hands no private value from one iteration to another.
+  const bool is_private =
+      placement_ != nullptr && kernel_.variables.at(access->variable()).space == ir::AddressSpace::private_memory;
   const std::vector<ir::Origin>& origins = kernel_.statements[statement].loops.origin;
   for (const std::size_t node : time.position->path) {
     const Affine& value = std::ranges::find(origins, written_.nodes[node].loop, &ir::Origin::loop)->value;
     // The iterations that a barrier joins have no order among themselves.
     poly::Substitution joined;
-    if (const auto found = lockstep_.find(node); found != lockstep_.end()) {
+    if (const auto found = lockstep_.find(node); found != lockstep_.end() && !is_private) {
       for (const Symbol iname : value.symbols()) {
         const ir::Tag tag = kernel_.tag_of(iname);
         if (tag.is_hardware() && found->second[axis_of(tag)]) joined.emplace(iname, 0);
@@ -310,7 +314,7 @@ Event Events::event_of(const Site& site) const {
   event.is_update = is_update_of_itself(statement, *access);
   if (event.is_update) event.commutes = commuting_operator(kernel_, statement);
   event.iteration = map_to_vector(statement.loops.origin, [](const ir::Origin& origin) { return origin.value; });
-  if (statement.duty == ir::Duty::written) event.written = written_time(position, event.is_write);
+  if (statement.duty == ir::Duty::written) event.written = written_time(site);
   if (placement_ != nullptr) add_place(event);
   return event;
 }

@@ -51,18 +51,32 @@ BodyBuilder::BodyBuilder(const Schedule& schedule, const ir::KernelData& kernel,
       tiles_(kernel, nest_, outlines, lanes_, program.target == Target::c) {}
 
 Trees BodyBuilder::build(std::span<const std::size_t> nodes, const Context& context) {
+  // PoCL miscompiles a branch with barriers in both arms, so OpenCL gets its copies between the barriers.
+  const bool copies_barriers = program_.target != Target::opencl;
   // At an edge only the innermost, unrolled part is copied again, which bounds the growth of the code.
   const auto is_tile = [&](std::size_t node) {
+    if (!copies_barriers && (outlines_.holds_barrier(node) || (node != nodes[0] && barriers_.contains(node))))
+      return false;
     return tiles_.is_tile(node) && (!context.is_at_edge || tiles_.is_straight(node));
   };
   Trees trees;
   while (!nodes.empty()) {
     const auto count = static_cast<std::size_t>(std::ranges::find_if_not(nodes, is_tile) - nodes.begin());
-    if (count > 0) add_tiles(trees, nodes.first(count), context);
-    if (count < nodes.size()) add_nodes(trees, nodes.subspan(count, 1), context);
-    nodes = nodes.subspan(std::min(count + 1, nodes.size()));
+    add_barrier_before(trees, nodes[0]);
+    if (count > 0) {
+      add_tiles(trees, nodes.first(count), context);
+    } else {
+      add_nodes(trees, nodes.first(1), context);
+    }
+    nodes = nodes.subspan(std::max<std::size_t>(count, 1));
   }
   return trees;
+}
+
+void BodyBuilder::add_barrier_before(Trees& trees, std::size_t node) const {
+  if (const auto barrier = barriers_.find(node); barrier != barriers_.end()) {
+    trees.push_back({.kind = Tree::Kind::barrier, .fences_global = barrier->second});
+  }
 }
 
 Set BodyBuilder::alignment_for(std::span<const std::size_t> tiles, const Set& known) const {
@@ -99,9 +113,7 @@ void BodyBuilder::add_nodes(Trees& trees, std::span<const std::size_t> nodes, co
   };
   std::unordered_map<const void*, Guard> guards;
   for (const std::size_t node : nodes) {
-    if (const auto barrier = barriers_.find(node); barrier != barriers_.end()) {
-      trees.push_back({.kind = Tree::Kind::barrier, .fences_global = barrier->second});
-    }
+    if (node != nodes[0]) add_barrier_before(trees, node);
     if (nest_.nodes[node].loop) {
       add_loop(trees, node, context);
       continue;

@@ -24,6 +24,8 @@ class BodyBuilder {
   Trees build(std::span<const std::size_t> nodes, const Context& context);
   /// What the sizes must meet, beyond `known`, for the tiles' vector loops to be aligned.
   poly::Set alignment_for(std::span<const std::size_t> tiles, const poly::Set& known) const;
+  void add_barrier_before(Trees& trees, std::size_t node) const;
+  /// These two leave out the barrier before the first node.
   void add_tiles(Trees& trees, std::span<const std::size_t> tiles, const Context& context);
   void add_nodes(Trees& trees, std::span<const std::size_t> nodes, const Context& context);
   void add_loop(Trees& trees, std::size_t node, const Context& context);

@@ -85,7 +85,7 @@ class Events {
 
  private:
   Event event_of(const Site& site) const;
-  Time written_time(std::size_t statement, bool is_write) const;
+  Time written_time(const Site& site) const;
   void add_place(Event& event) const;
   std::vector<Event> on_behalf(const Event& event, int depth) const;
   void find_lockstep_loops();
