@@ -21,6 +21,17 @@ constexpr Helper helpers[] = {
   asm("cvt.rn.f16.f32 %0, %1;" : "=h"(bits) : "f"(x));
   return bits;
 })ptx"},
+    // `cp.async` came with sm_80, and only its widest form can bypass the first-level cache.
+    {"copy_async", "u32", R"ptx(void $self(void* to, const void* from, int bytes) {
+#if __CUDA_ARCH__ >= 800
+  const unsigned at = (unsigned)__cvta_generic_to_shared(to);
+  if (bytes == 4) asm volatile("cp.async.ca.shared.global [%0], [%1], 4;" :: "r"(at), "l"(from));
+  if (bytes == 8) asm volatile("cp.async.ca.shared.global [%0], [%1], 8;" :: "r"(at), "l"(from));
+  if (bytes == 16) asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" :: "r"(at), "l"(from));
+#else
+  memcpy(to, from, bytes);
+#endif
+})ptx"},
     {"atomic_add", "i32 u32 u64 f32 f64", "atomicAdd"},
     {"atomic_add", "i64", "void $self($T* at, $T x) { atomicAdd(($U*)at, ($U)x); }"},
     {"atomic_min", "i32 u32 i64 u64", "atomicMin"},

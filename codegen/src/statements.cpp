@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "asynchronous_copies.hpp"
 #include "atomics.hpp"
 #include "buffers.hpp"
 #include "c_text.hpp"
@@ -66,6 +67,7 @@ class Writer {
       throw error(tree.span, "loops and conditions nest more than {} deep, which device compilers refuse", most_depth)
           .help("join some loops, or combine conditions with 'and'");
     }
+    if (tree.is_asynchronous) return write_asynchronous_copy(block_, tree);
     switch (tree.kind) {
       case Tree::Kind::loop:
         return tree.loop_kind == lower::LoopKind::vector ? write_vector_loop(block_, tree) : write_loop(tree);
@@ -79,6 +81,9 @@ class Writer {
         return tree.targets.size() == 1 ? write_update(tree) : write_call(tree);
       case Tree::Kind::barrier:
         return block_.line(tree.fences_global ? context_.dialect.global_barrier : context_.dialect.local_barrier);
+      case Tree::Kind::commit_copies:
+      case Tree::Kind::await_copies:
+        return write_copy_fence(block_, tree);
       case Tree::Kind::exit:
         return block_.line("break;");
       case Tree::Kind::text:

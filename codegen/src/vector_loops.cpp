@@ -23,13 +23,8 @@ void write_copy(Block& block, const lower::Tree& loop) {
   const lower::Tree& copy = loop.body[0];
   const auto words = static_cast<int>(static_cast<std::size_t>(loop.count) * copy.value->dtype.size() / 4);
   const std::string type = block.context.library.aliasing_type(DType::vector_of("uint32", words));
-  const auto first_of = [&](const Expr& run) {
-    return ir::rewrite(ir::substitute(run, {{loop.name, loop.lower}}), [](const Expr& node) {
-      return node.is(ir::Op::add) && node[1].as_integer() == 0 ? node[0] : node;
-    });
-  };
-  const std::string source = vector_at(block, first_of(copy.value), type, true);
-  block.line(fmt::format("{} = {};", vector_at(block, first_of(copy.targets[0]), type, false), source));
+  const std::string source = vector_at(block, first_of(copy.value, loop), type, true);
+  block.line(fmt::format("{} = {};", vector_at(block, first_of(copy.targets[0], loop), type, false), source));
 }
 
 /// The loop steps by as many elements as the processor's vectors hold, so one source suits them all.
@@ -63,6 +58,12 @@ void write_arithmetic(Block& block, const lower::Tree& loop) {
 }
 
 }  // namespace
+
+Expr first_of(const Expr& run, const lower::Tree& loop) {
+  return ir::rewrite(ir::substitute(run, {{loop.name, loop.lower}}), [](const Expr& node) {
+    return node.is(ir::Op::add) && node[1].as_integer() == 0 ? node[0] : node;
+  });
+}
 
 void write_vector_loop(Block& block, const lower::Tree& loop) {
   return block.context.program.target == Target::c ? write_arithmetic(block, loop) : write_copy(block, loop);

@@ -31,6 +31,10 @@ std::string first_line(const Program& program, const Tree& tree) {
                          tree.atomicity != ir::Atomicity::none ? "  # atomic" : "");
     case Tree::Kind::barrier:
       return "barrier";
+    case Tree::Kind::commit_copies:
+      return "commit the copies";
+    case Tree::Kind::await_copies:
+      return fmt::format("await all but {} commits", tree.count);
     case Tree::Kind::exit:
       return "break";
     case Tree::Kind::text:
@@ -45,7 +49,7 @@ std::string first_line(const Program& program, const Tree& tree) {
 
 void print(const Program& program, const Trees& trees, const std::string& indent, std::string& text) {
   for (const Tree& tree : trees) {
-    text += indent + first_line(program, tree) + "\n";
+    text += indent + first_line(program, tree) + (tree.is_asynchronous ? "  # asynchronous\n" : "\n");
     print(program,
           tree.kind == Tree::Kind::launch ? program.launches.at(static_cast<std::size_t>(tree.count)).body : tree.body,
           indent + "  ", text);

@@ -20,6 +20,7 @@ struct Options {
   bool check_schedule = true;                  ///< off, order and races are the user's business
   bool check_bounds = false;                   ///< test at run time the subscripts that cannot be proved in range
   int resident_groups = 0;                     ///< groups that should fit on one multiprocessor; 0 leaves it open
+  int group_band = 0;  ///< if above 1, a GPU starts its groups column by column in bands of this many along g.1
 };
 
 /// Inames that nest in this order, outermost first, wherever a statement is in several of them.

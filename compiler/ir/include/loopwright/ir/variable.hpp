@@ -54,7 +54,10 @@ struct Variable {
   Symbol base_storage;                                        ///< temporaries that name the same one share memory
   /// Lowering made it, and its statements are in order by construction.
   bool is_accumulator = false;
+  int stages = 1;         ///< the copies of a pipelined prefetch, which is filled `stages - 1` iterations ahead
+  int swizzle_bytes = 0;  ///< if not 0, each row is permuted in units of this size, against bank conflicts
   Span span;
+  Step pipelined_by, swizzled_by;
   Step placed_by;  ///< the step that made it, or chose its address space or its storage
 
   bool is_temporary() const { return role == Role::temporary; }

@@ -41,6 +41,8 @@ struct Tree {
     exit,     ///< leaves the innermost loop
     text,     ///< the user's C `text`, in a scope of its own with `bindings` defined; `targets` are what it touches
     launch,   ///< host only: runs `Program::launches[count]`
+    commit_copies,  ///< the work-item's asynchronous copies since the last commit become one batch
+    await_copies,   ///< waits until only the latest `count` batches may be unfinished
   };
   Kind kind = Kind::assign;
   Symbol name;
@@ -50,6 +52,9 @@ struct Tree {
   ir::Exprs targets;
   ir::Atomicity atomicity = ir::Atomicity::none;  ///< for an update, `value` holds the target's old value as a load
   bool fences_global = false;
+  /// An assignment, or a vector loop around one, that copies 4, 8 or 16 bytes from global to local memory, and is
+  /// finished only once its batch has been awaited.
+  bool is_asynchronous = false;
   std::string text;
   std::vector<ir::Binding> bindings;
   Trees body, otherwise;

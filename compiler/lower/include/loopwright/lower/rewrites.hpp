@@ -13,8 +13,9 @@ void inline_calls(ir::KernelData& kernel, Symbol only = {});
 struct ReductionOptions {
   /// Make a running reduction of each one whose range grows with an outer loop. `force` refuses where that fails.
   enum class Scan : std::uint8_t { never, where_possible, force } scan = Scan::never;
-  Symbol scan_iname;     ///< that outer loop, if the user named it
-  bool by_hand = false;  ///< steps may follow, so the accumulators are checked like any temporary
+  Symbol scan_iname;       ///< that outer loop, if the user named it
+  bool by_hand = false;    ///< steps may follow, so the accumulators are checked like any temporary
+  bool has_warps = false;  ///< the target's work-items exchange registers in warps of 32
 };
 
 /// Replaces the reductions of the chosen statements by accumulators and statements. Returns how many there were.
