@@ -10,6 +10,7 @@
 #include "c_text.hpp"
 #include "loopwright/analysis/builtins.hpp"
 #include "loopwright/support/format.hpp"
+#include "loopwright/support/ranges.hpp"
 #include "shallow.hpp"
 #include "storage.hpp"
 #include "vector_loops.hpp"
@@ -88,6 +89,8 @@ class Writer {
         return block_.line("break;");
       case Tree::Kind::text:
         return write_c_text(block_, tree);
+      case Tree::Kind::instruction:
+        return write_instruction(tree);
       case Tree::Kind::launch:
         return write_launch_(static_cast<std::size_t>(tree.count));
     }
@@ -152,6 +155,11 @@ class Writer {
     if (!symbol.empty() && value[0] != target) symbol = {};
     const std::string right = block_.print(symbol.empty() ? value : value[1]);
     block_.line(fmt::format("{} {}= {};", print(context_, block_.shallow_target(target)), symbol, right));
+  }
+
+  void write_instruction(const Tree& tree) {
+    const auto address = [&](const Expr& element) { return "&" + print(context_, block_.shallow_target(element)); };
+    block_.line(fmt::format("{}({});", tree.text, join(map_to_vector(tree.targets, address))));
   }
 
   /// The results pass through variables of their own, since a target may have another type or address space.

@@ -39,6 +39,8 @@ std::string first_line(const Program& program, const Tree& tree) {
       return "break";
     case Tree::Kind::text:
       return "C text on " + join(tree.targets);
+    case Tree::Kind::instruction:
+      return fmt::format("{}({})", tree.text, join(tree.targets));
     case Tree::Kind::launch:
       break;
   }

@@ -50,6 +50,9 @@ struct Iname {
   int head_slab = 0, tail_slab = 0;  ///< iterations to peel off each end
   Span span;
   Step tagged_by;
+  /// The hardware instruction that runs this loop at once, if any, and which of its declared loops this is.
+  Symbol instruction;
+  int instruction_loop = 0;
 };
 
 /// One loop of the kernel as written, and its value in terms of the present inames.

@@ -43,6 +43,8 @@ struct Tree {
     launch,   ///< host only: runs `Program::launches[count]`
     commit_copies,  ///< the work-item's asynchronous copies since the last commit become one batch
     await_copies,   ///< waits until only the latest `count` batches may be unfinished
+    /// The function `text`, which a preamble defines, on the addresses of `targets`; it may write through them.
+    instruction,
   };
   Kind kind = Kind::assign;
   Symbol name;
