@@ -1,0 +1,83 @@
+// Reductions and scans under each kind of schedule, against plain loops.
+
+#include <algorithm>
+#include <numeric>
+
+#include "loopwright/loopwright.hpp"
+#include "testing/run.hpp"
+
+using namespace loopwright;
+using namespace loopwright::testing;
+
+namespace {
+
+/// The ways to run the loop `k`.
+std::vector<Kernel> schedules_of(const Kernel& kernel) {
+  const Kernel split = split_iname(kernel, "k", 5);
+  return {kernel,
+          prioritize_loops(split, "k_inner, k_outer"),
+          tag_inames(split, "k_inner:l.0"),
+          tag_inames(split, "k_outer:g.0"),
+          tag_inames(split, "k_outer:g.0, k_inner:l.0"),
+          tag_inames(split_iname(split, "k_outer", 3), "k_outer_inner:l.1, k_inner:l.0")};
+}
+
+}  // namespace
+
+TEST_CASE("a sum is the same over loops, work-items and groups") {
+  const std::vector<int> x = random_values<int>(2 * 23);
+  const std::vector<int> wanted{std::accumulate(x.begin(), x.begin() + 23, 0), std::accumulate(x.begin() + 23, x.end(), 0)};
+  for (const Kernel& kernel : schedules_of(make_kernel("{[r, k]: 0<=r<2 and 0<=k<n}", "out[r] = sum(k, x[r, k])"))) {
+    INFO(kernel.str());
+    CHECK(run_everywhere(kernel, {{"x", host(x, {2, 23})}}).at("out").get<int>() == wanted);
+  }
+}
+
+TEST_CASE("argmax keeps the last of equal values under every schedule") {
+  const std::vector<int> x{1, 7, 0, 7, 7, 2, 7, 3, 1, 0, 2, 4};
+  const char* text = GENERATE("top, at = argmax(k, x[k], k)", "top, at = argmax(k, x[k], 12 - k)");
+  for (const Kernel& kernel : schedules_of(make_kernel("{[k]: 0<=k<n}", text))) {
+    INFO(kernel.str());
+    const Outputs outputs = run_everywhere(kernel, {{"x", host(x)}});
+    CHECK(outputs.at("top").get<int>()[0] == 7);
+    CHECK(outputs.at("at").get<int>()[0] == 6);
+  }
+}
+
+TEST_CASE("every work-item can read the result of a reduction over work-items") {
+  const Kernel centred = tag_inames(make_kernel("{[i, k]: 0<=i,k<3}", "out[i] = 3*x[i] - sum(k, x[k])"), "i:l.0, k:l.0");
+  CHECK(run_everywhere(centred, {{"x", host<int>({1, 2, 6})}}).at("out").get<int>() == std::vector{-6, -3, 9});
+  const Kernel rows = tag_inames(make_kernel("{[i, k]: 0<=i,k<3}", "out[i] = sum(k, x[i, k])"), "i:l.0, k:l.0");
+  CHECK_REFUSED(run_on_c(rows, {{"x", host(random_values<int>(9), {3, 3})}}), "'i'", "'k'", "l.0");
+}
+
+TEST_CASE("an operator that is not commutative keeps its order or is refused") {
+  const Kernel kernel = make_kernel("{[k]: 0<=k<7}", "out, <> seen = reduce(segmented(sum), k, x[k], flag[k])");
+  const Arguments arguments{{"x", host<int>({1, 2, 4, 8, 16, 32, 64})}, {"flag", host<int>({1, 0, 1, 0, 1, 0, 0})}};
+  CHECK(run_everywhere(tag_inames(kernel, "k:l.0"), arguments).at("out").get<int>()[0] == 112);
+  CHECK(run_everywhere(split_iname(kernel, "k", 3), arguments).at("out").get<int>()[0] == 112);
+  CHECK_REFUSED(run_on_c(split_iname(kernel, "k", 3, {.inner_tag = "l.0"}), arguments), "not commutative");
+  CHECK_REFUSED(run_on_c(prioritize_loops(split_iname(kernel, "k", 3), "k_inner, k_outer"), arguments), "k_inner");
+}
+
+TEST_CASE("a scan folds only what each iteration adds") {
+  const std::vector<int> x = random_values<int>(11);
+  const auto scanned = [&](const char* domain, const char* tags) {
+    const Kernel kernel = tag_inames(add_dtypes(make_kernel(domain, "out[i] = sum(k, x[k])", {.kernel_data = {GlobalArg("x", "int32", "11"), "..."}}), {{"out", "int32"}}), tags);
+    return run_everywhere(realize_reduction(kernel, {.force_scan = true}), {{"x", host(x)}}).at("out").get<int>();
+  };
+  const char* tags = GENERATE("i:for", "i:l.0");
+  std::vector<int> sums(x.size());
+  std::partial_sum(x.begin(), x.end(), sums.begin());
+  CHECK(scanned("{[i, k]: 0<=i<11 and 0<=k<=i}", tags) == sums);
+  CHECK(scanned("{[i, k]: 0<=i<4 and 0<=k<=3*i + 1}", tags) == std::vector{sums[1], sums[4], sums[7], sums[10]});
+  CHECK_REFUSED(scanned("{[i, k]: 0<=i<9 and i<=k<=i + 2}", tags), "scan", "does not grow");
+}
+
+TEST_CASE("a reduction can take a value that a statement in its loop computes") {
+  const Kernel kernel = make_kernel("{[k]: 0<=k<n}", "<> square = x[k]*x[k]\nout = sum(k, square)");
+  for (const Kernel& scheduled : schedules_of(kernel)) {
+    INFO(scheduled.str());
+    CHECK(run_everywhere(scheduled, {{"x", host<int>({1, 2, 3, 4, 5, 6, 7})}}).at("out").get<int>()[0] == 140);
+  }
+}
