@@ -15,8 +15,10 @@ lw::Kernel for_gpu(lw::Kernel knl) {
   knl = lw::split_iname(knl, "j", 128, {.outer_tag = "g.0"});
   knl = lw::split_iname(knl, "i_inner", 64, {.outer_iname = "i_block", .inner_iname = "i_rest", .outer_tag = "ilp"});
   knl = lw::split_iname(knl, "j_inner", 64, {.outer_iname = "j_block", .inner_iname = "j_rest", .outer_tag = "ilp"});
-  knl = lw::split_iname(knl, "i_rest", 4, {.outer_iname = "y", .inner_iname = "row", .outer_tag = "l.1", .inner_tag = "ilp"});
-  knl = lw::split_iname(knl, "j_rest", 4, {.outer_iname = "x", .inner_iname = "column", .outer_tag = "l.0", .inner_tag = "ilp"});
+  knl = lw::split_iname(knl, "i_rest", 4,
+                        {.outer_iname = "y", .inner_iname = "row", .outer_tag = "l.1", .inner_tag = "ilp"});
+  knl = lw::split_iname(knl, "j_rest", 4,
+                        {.outer_iname = "x", .inner_iname = "column", .outer_tag = "l.0", .inner_tag = "ilp"});
   knl = lw::split_iname(knl, "k", 16, {.inner_tag = "unr"});
 
   const lw::PrefetchOptions shared{.default_tag = "l.auto", .fetch_outer_inames = "i_outer, j_outer, k_outer"};
@@ -34,17 +36,20 @@ lw::Kernel for_cpu(lw::Kernel knl) {
   knl = lw::split_iname(knl, "k", 256);
   knl = lw::split_iname(knl, "i_inner", 8, {.outer_iname = "i_block", .inner_iname = "row", .inner_tag = "ilp"});
   knl = lw::split_iname(knl, "j_inner", 32, {.outer_iname = "j_block", .inner_iname = "j_rest"});
-  knl = lw::split_iname(knl, "j_rest", 16, {.outer_iname = "j_vector", .inner_iname = "lane", .outer_tag = "ilp", .inner_tag = "vec"});
+  knl = lw::split_iname(knl, "j_rest", 16,
+                        {.outer_iname = "j_vector", .inner_iname = "lane", .outer_tag = "ilp", .inner_tag = "vec"});
   knl = lw::add_prefetch(knl, "a", "i_block, row, k_inner", {.fetch_outer_inames = "i_outer, j_outer, k_outer"});
-  knl = lw::add_prefetch(knl, "b", "j_vector, lane, k_inner", {.fetch_outer_inames = "i_outer, j_outer, k_outer, j_block"});
+  knl = lw::add_prefetch(knl, "b", "j_vector, lane, k_inner",
+                         {.fetch_outer_inames = "i_outer, j_outer, k_outer, j_block"});
   return lw::prioritize_loops(knl, "k_outer, j_block, i_block, k_inner");
 }
 
 }  // namespace
 
 int main() try {
-  const lw::Kernel ref = lw::make_kernel("<[i, j, k]: 0<=i<n and 0<=j<m and 0<=k<l>", "c[i, j] = sum(k, a[i, k]*b[k, j])",
-                                         {.name = "matmul", .assumptions = "n, m, l >= 1"});
+  const lw::Kernel ref =
+      lw::make_kernel("<[i, j, k]: 0<=i<n and 0<=j<m and 0<=k<l>", "c[i, j] = sum(k, a[i, k]*b[k, j])",
+                      {.name = "matmul", .assumptions = "n, m, l >= 1"});
   const lw::Device device = lw::Device::best();
   const bool is_cpu = device.target() == lw::Target::c;
   const lw::Kernel knl = lw::add_dtypes(is_cpu ? for_cpu(ref) : for_gpu(ref), {{"a, b", "float32"}});
@@ -58,7 +63,8 @@ int main() try {
 
   if (device.target() == lw::Target::opencl) return 0;
   const int size = is_cpu ? 2048 : 4096;
-  const lw::Measurement speed = lw::benchmark(knl, device, {.parameters = {{"n", size}, {"m", size}, {"l", size}}, .quiet = true});
+  const lw::Measurement speed =
+      lw::benchmark(knl, device, {.parameters = {{"n", size}, {"m", size}, {"l", size}}, .quiet = true});
   std::printf("%d cubed: %s\n", size, speed.str().c_str());
 } catch (const lw::Error& error) {
   std::fprintf(stderr, "%s\n", error.what());

@@ -59,8 +59,9 @@ TEST_CASE("the first priority gives loops their order unless blocks have") {
 }
 
 TEST_CASE("blocks keep their nesting where another statement shares only the inner loop") {
-  const Kernel kernel = in_order("{[i, j]: 1<=i<4 and 0<=j<3}",
-                                 "for i\nfor j\nu[i, j] = u[i, j] + u[i - 1, j + 1]\nend\nend\nfor j\nv[j] = u[3, j]\nend", "u");
+  const Kernel kernel =
+      in_order("{[i, j]: 1<=i<4 and 0<=j<3}",
+               "for i\nfor j\nu[i, j] = u[i, j] + u[i - 1, j + 1]\nend\nend\nfor j\nv[j] = u[3, j]\nend", "u");
   std::vector<double> wanted = random_values(16);
   const Array start = host(wanted, {4, 4});
   for (int i = 1; i < 4; ++i) {
@@ -71,7 +72,8 @@ TEST_CASE("blocks keep their nesting where another statement shares only the inn
 
 TEST_CASE("updates by one commutative operator may be reordered but not raced") {
   const Arguments arguments{{"c", host(random_values(1))}, {"x", host(random_values(11, 1))}};
-  for (const char* text : {"c[0] = c[0] + x[i]", "c[0] = x[i] + c[0] - 1", "c[0] = maximum(c[0], x[i])", "c[0] = fmin(x[i], c[0])"}) {
+  for (const char* text :
+       {"c[0] = c[0] + x[i]", "c[0] = x[i] + c[0] - 1", "c[0] = maximum(c[0], x[i])", "c[0] = fmin(x[i], c[0])"}) {
     const Kernel update = in_order("{[i]: 0<=i<n}", text, "c, x");
     check_accepted(update, prioritize_loops(split_iname(update, "i", 4), "i_inner, i_outer"), arguments);
     CHECK_REFUSED(lowered(on_grid(update, "i")), "race on 'c'", "{atomic}");
@@ -88,22 +90,26 @@ TEST_CASE("adding floats to an integer does not commute") {
 }
 
 TEST_CASE("affine conditions and flat subscripts are decided exactly") {
-  const Kernel red = in_order("{[i]: 1<=i<n-1}", "if i % 2 == 0\nu[i] = u[i - 1] + u[i + 1]\nend", "u", {GlobalArg("u", "float64", "n"), "..."});
+  const Kernel red = in_order("{[i]: 1<=i<n-1}", "if i % 2 == 0\nu[i] = u[i - 1] + u[i + 1]\nend", "u",
+                              {GlobalArg("u", "float64", "n"), "..."});
   check_accepted(red, on_grid(red, "i"), {{"u", host(random_values(13))}});
-  const Kernel flat = in_order("{[r, c]: 0<=r<n and 0<=c<m}", "u[r*m + c] = 2*u[r*m + c] + r", "u", {GlobalArg("u", "float64", "n*m"), "..."});
+  const Kernel flat = in_order("{[r, c]: 0<=r<n and 0<=c<m}", "u[r*m + c] = 2*u[r*m + c] + r", "u",
+                               {GlobalArg("u", "float64", "n*m"), "..."});
   check_accepted(flat, tag_inames(on_grid(flat, "c"), "r:g.1"), {{"u", host(random_values(15))}, {"n", 3}, {"m", 5}});
 }
 
 TEST_CASE("work-items that store one value do not race") {
   const Kernel flag = in_order("{[i]: 0<=i<n}", "for i\nout[i] = x[i]\nfirst[0] = x[0]\nend", "x");
   check_accepted(flag, on_grid(flag, "i"), {{"x", host(random_values(9))}});
-  CHECK_REFUSED(lowered(on_grid(in_order("{[i]: 0<=i<n}", "for i\n<> t = x[i]\nlast[0] = t\nend", "x"), "i")), "race on 'last'");
+  CHECK_REFUSED(lowered(on_grid(in_order("{[i]: 0<=i<n}", "for i\n<> t = x[i]\nlast[0] = t\nend", "x"), "i")),
+                "race on 'last'");
 }
 
 TEST_CASE("what depends on data is a warning, which its name silences") {
   const auto scatter = [](std::vector<std::string> silenced) {
-    const Kernel kernel = make_kernel("{[i]: 0<=i<n}", "out[slot[i]] = i",
-                                      {.kernel_data = {GlobalArg("out, slot", "int32", "n"), "..."}, .silenced_warnings = std::move(silenced)});
+    const Kernel kernel = make_kernel(
+        "{[i]: 0<=i<n}", "out[slot[i]] = i",
+        {.kernel_data = {GlobalArg("out, slot", "int32", "n"), "..."}, .silenced_warnings = std::move(silenced)});
     return lowered(on_grid(kernel, "i")).warnings;
   };
   REQUIRE(scatter({}).size() == 1);
@@ -120,23 +126,29 @@ TEST_CASE("statements in no order are refused only if they touch one element") {
 
 TEST_CASE("a statement outside the grid runs once, and work-items wait for it") {
   const Kernel written = in_order("{[i]: 0<=i<8}", "c[0] = c[0] + 1\nout[i] = c[0]*x[i]", "c, x");
-  check_accepted(written, tag_inames(written, "i:l.0"), {{"c", host(random_values(1))}, {"x", host(random_values(8, 1))}});
+  check_accepted(written, tag_inames(written, "i:l.0"),
+                 {{"c", host(random_values(1))}, {"x", host(random_values(8, 1))}});
   CHECK_REFUSED(lowered(on_grid(written, "i")), "work-groups race on 'c'", "gbarrier");
 }
 
 TEST_CASE("an array is an input only if a read can come before its write") {
-  const auto is_input = [](const char* text) { return lowered(in_order("{[i, j]: 0<=i,j<n}", text, "u")).arguments.at(Symbol("u")).is_input; };
+  const auto is_input = [](const char* text) {
+    return lowered(in_order("{[i, j]: 0<=i,j<n}", text, "u")).arguments.at(Symbol("u")).is_input;
+  };
   CHECK_FALSE(is_input("u[i] = i\nv[j] = u[n - 1 - j]"));
   CHECK(is_input("u[i] = i\nv[i] = u[n - 1 - i]"));
   CHECK(is_input("u[i + 1] = i\nv[j] = u[j]"));
 }
 
 TEST_CASE("a subscript outside its array is refused with the sizes that show it") {
-  const auto shifted = [](const char* text) { return in_order("{[i]: 0<=i<n}", text, "x", {GlobalArg("x", "float64", "n"), "..."}); };
+  const auto shifted = [](const char* text) {
+    return in_order("{[i]: 0<=i<n}", text, "x", {GlobalArg("x", "float64", "n"), "..."});
+  };
   CHECK_REFUSED(lowered(shifted("out[i] = x[i + 1]")), "'x'", "out of bounds", "n=1", "i=0");
   CHECK(lowered(shifted("out[i] = x[i + 1] if i + 1 < n else 0")).warnings.empty());
   CHECK(lowered(shifted("out[i] = i > 0 and x[i - 1] > 0")).warnings.empty());
-  CHECK(lowered(shifted("out[i] = x[i + 1] if x[i] > 0 else 0")).warnings.at(0).warning_name == "possibly_out_of_bounds");
+  CHECK(lowered(shifted("out[i] = x[i + 1] if x[i] > 0 else 0")).warnings.at(0).warning_name ==
+        "possibly_out_of_bounds");
 }
 
 TEST_CASE("an empty loop that skips a statement outside it is reported for those sizes") {

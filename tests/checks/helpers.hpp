@@ -9,7 +9,8 @@ namespace loopwright::testing {
 /// A kernel whose statements run in the order of the text, and whose arrays named in `doubles` hold float64.
 inline Kernel in_order(const OneOrMore<Text>& domains, const char* text, const char* doubles,
                        const OneOrMore<Declaration>& declarations = "...") {
-  return add_dtypes(make_kernel(domains, text, {.kernel_data = declarations, .seq_dependencies = true}), {{doubles, "float64"}});
+  return add_dtypes(make_kernel(domains, text, {.kernel_data = declarations, .seq_dependencies = true}),
+                    {{doubles, "float64"}});
 }
 
 inline Kernel on_grid(const Kernel& kernel, const char* iname, int size = 4) {

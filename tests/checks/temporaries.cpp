@@ -10,7 +10,8 @@ namespace {
 int count_barriers(const lower::Trees& trees) {
   int count = 0;
   for (const lower::Tree& tree : trees) {
-    count += (tree.kind == lower::Tree::Kind::barrier ? 1 : 0) + std::max(count_barriers(tree.body), count_barriers(tree.otherwise));
+    count += (tree.kind == lower::Tree::Kind::barrier ? 1 : 0) +
+             std::max(count_barriers(tree.body), count_barriers(tree.otherwise));
   }
   return count;
 }
@@ -65,7 +66,8 @@ TEST_CASE("reading what was never or only partly written is refused") {
 TEST_CASE("work-items may exchange what a sequential loop would read too early") {
   const Kernel mirror = tag_inames(in_order("{[i]: 0<=i<6}", "<> t[i] = x[i]\nout[i] = t[5 - i]", "x"), "i:l.0");
   CHECK(lowered(mirror).has_only_parallel_meaning);
-  CHECK(run_everywhere(mirror, {{"x", host<double>({1, 2, 3, 4, 5, 6})}}).at("out").get<double>() == std::vector<double>{6, 5, 4, 3, 2, 1});
+  CHECK(run_everywhere(mirror, {{"x", host<double>({1, 2, 3, 4, 5, 6})}}).at("out").get<double>() ==
+        std::vector<double>{6, 5, 4, 3, 2, 1});
   CHECK_REFUSED(lowered(set_temporary_address_space(mirror, "t", "private")), "'t'");
 }
 
@@ -77,8 +79,9 @@ TEST_CASE("a barrier that the user asks for orders the parallel loop around it")
 }
 
 TEST_CASE("a private value does not outlive a global barrier") {
-  CHECK_REFUSED(lowered(on_grid(in_order("{[i]: 0<=i<n}", "for i\n<> t = x[i]\n... gbarrier\nx[n - 1 - i] = t\nend", "x"), "i")),
-                "'t'", "global barrier", "save_and_reload_temporaries");
+  CHECK_REFUSED(
+      lowered(on_grid(in_order("{[i]: 0<=i<n}", "for i\n<> t = x[i]\n... gbarrier\nx[n - 1 - i] = t\nend", "x"), "i")),
+      "'t'", "global barrier", "save_and_reload_temporaries");
 }
 
 TEST_CASE("barriers stand only where work-items share an element") {
@@ -106,6 +109,7 @@ TEST_CASE("a barrier in a loop that work-items leave at different times is refus
 }
 
 TEST_CASE("a temporary of run-time size has a slice for each work-item") {
-  const Kernel rows = in_order("{[r, p, q]: 0<=r<5 and 0<=p,q<n}", "for r\n<> t[p] = r*x[p]\nout[r, q] = t[n - 1 - q]\nend", "x");
+  const Kernel rows =
+      in_order("{[r, p, q]: 0<=r<5 and 0<=p,q<n}", "for r\n<> t[p] = r*x[p]\nout[r, q] = t[n - 1 - q]\nend", "x");
   check_accepted(rows, on_grid(rows, "r", 2), values(7));
 }

@@ -17,7 +17,10 @@ const Symbol x("x");
 const Symbol y("y");
 const Symbol z("z");
 
-Set cube() { return below(Affine(x) + radius, 2 * radius + 1) & below(Affine(y) + radius, 2 * radius + 1) & below(Affine(z) + radius, 2 * radius + 1); }
+Set cube() {
+  return below(Affine(x) + radius, 2 * radius + 1) & below(Affine(y) + radius, 2 * radius + 1) &
+         below(Affine(z) + radius, 2 * radius + 1);
+}
 
 std::vector<Point> points_of(const Set& set) {
   std::vector<Point> points;
@@ -33,7 +36,8 @@ class Generator {
   explicit Generator(int seed) : random_(static_cast<unsigned>(seed)) {}
 
   Affine affine(bool may_divide = true) {
-    Affine value = Affine(x) * between(-2, 2) + Affine(y) * between(-3, 3) + Affine(z) * between(-1, 1) + between(-4, 4);
+    Affine value =
+        Affine(x) * between(-2, 2) + Affine(y) * between(-3, 3) + Affine(z) * between(-1, 1) + between(-4, 4);
     if (may_divide && between(0, 2) == 0) value = value + floor_divide(affine(false), between(2, 4)) * between(-2, 2);
     return value;
   }
@@ -45,10 +49,14 @@ class Generator {
     return drawn;
   }
 
-  Set set() { return (between(0, 1) == 0 ? Set(constraints()) : Set::union_of({constraints(), constraints()})) & cube(); }
+  Set set() {
+    return (between(0, 1) == 0 ? Set(constraints()) : Set::union_of({constraints(), constraints()})) & cube();
+  }
 
  private:
-  std::int64_t between(std::int64_t low, std::int64_t high) { return low + static_cast<std::int64_t>(random_() % static_cast<unsigned>(high - low + 1)); }
+  std::int64_t between(std::int64_t low, std::int64_t high) {
+    return low + static_cast<std::int64_t>(random_() % static_cast<unsigned>(high - low + 1));
+  }
 
   std::mt19937 random_;
 };
@@ -58,7 +66,9 @@ class Generator {
 TEST_CASE("a set holds the points that meet its constraints") {
   const Conjunction constraints = Generator(GENERATE(range(0, 60))).constraints();
   const auto meets = [&](const Point& point) {
-    return all_of(constraints, [&](const Constraint& one) { return one.is_equality ? one.value.evaluate(point) == 0 : one.value.evaluate(point) >= 0; });
+    return all_of(constraints, [&](const Constraint& one) {
+      return one.is_equality ? one.value.evaluate(point) == 0 : one.value.evaluate(point) >= 0;
+    });
   };
   CHECK(points_of(Set(constraints)) == filtered(points_of({}), meets));
 }
@@ -68,7 +78,8 @@ TEST_CASE("operations on two sets agree with their points") {
   const Set one = generator.set();
   const Set other = generator.set();
   INFO(one.str() << " | " << other.str());
-  const std::vector<Point> difference = filtered(points_of(one), [&](const Point& point) { return !other.holds_at(point); });
+  const std::vector<Point> difference =
+      filtered(points_of(one), [&](const Point& point) { return !other.holds_at(point); });
   CHECK(points_of(one - other) == difference);
   CHECK(other.includes(one) == difference.empty());
   CHECK(one.is_empty() == points_of(one).empty());
@@ -87,10 +98,12 @@ TEST_CASE("projections and last points agree with a search") {
     }
     return false;
   };
-  const std::vector<Point> projected = filtered(points_of({}), [&](const Point& point) { return holds_from(point, -radius); });
+  const std::vector<Point> projected =
+      filtered(points_of({}), [&](const Point& point) { return holds_from(point, -radius); });
   CHECK(points_of(set.project_out({y})) == projected);
   CHECK(points_of(set.shadow({y}) & set.project_out({y})) == projected);
-  CHECK(points_of(set.last_in({y})) == filtered(points_of(set), [&](const Point& point) { return !holds_from(point, point.at(y) + 1); }));
+  CHECK(points_of(set.last_in({y})) ==
+        filtered(points_of(set), [&](const Point& point) { return !holds_from(point, point.at(y) + 1); }));
 }
 
 TEST_CASE("ranges are exact, and bounds hold") {
@@ -98,7 +111,8 @@ TEST_CASE("ranges are exact, and bounds hold") {
   const Set set = generator.set();
   const Affine value = generator.affine();
   INFO(set.str() << " | " << value.str());
-  const std::vector<std::int64_t> values = map_to_vector(points_of(set), [&](const Point& point) { return value.evaluate(point); });
+  const std::vector<std::int64_t> values =
+      map_to_vector(points_of(set), [&](const Point& point) { return value.evaluate(point); });
   const Interval exact = constant_range(set, value);
   CHECK(exact.low == (values.empty() ? 0 : std::ranges::min(values)));
   CHECK(exact.high == (values.empty() ? -1 : std::ranges::max(values)));

@@ -26,7 +26,8 @@ std::vector<Kernel> schedules_of(const Kernel& kernel) {
 
 TEST_CASE("a sum is the same over loops, work-items and groups") {
   const std::vector<int> x = random_values<int>(2 * 23);
-  const std::vector<int> wanted{std::accumulate(x.begin(), x.begin() + 23, 0), std::accumulate(x.begin() + 23, x.end(), 0)};
+  const std::vector<int> wanted{std::accumulate(x.begin(), x.begin() + 23, 0),
+                                std::accumulate(x.begin() + 23, x.end(), 0)};
   for (const Kernel& kernel : schedules_of(make_kernel("{[r, k]: 0<=r<2 and 0<=k<n}", "out[r] = sum(k, x[r, k])"))) {
     INFO(kernel.str());
     CHECK(run_everywhere(kernel, {{"x", host(x, {2, 23})}}).at("out").get<int>() == wanted);
@@ -45,7 +46,8 @@ TEST_CASE("argmax keeps the last of equal values under every schedule") {
 }
 
 TEST_CASE("every work-item can read the result of a reduction over work-items") {
-  const Kernel centred = tag_inames(make_kernel("{[i, k]: 0<=i,k<3}", "out[i] = 3*x[i] - sum(k, x[k])"), "i:l.0, k:l.0");
+  const Kernel centred =
+      tag_inames(make_kernel("{[i, k]: 0<=i,k<3}", "out[i] = 3*x[i] - sum(k, x[k])"), "i:l.0, k:l.0");
   CHECK(run_everywhere(centred, {{"x", host<int>({1, 2, 6})}}).at("out").get<int>() == std::vector{-6, -3, 9});
   const Kernel rows = tag_inames(make_kernel("{[i, k]: 0<=i,k<3}", "out[i] = sum(k, x[i, k])"), "i:l.0, k:l.0");
   CHECK_REFUSED(run_on_c(rows, {{"x", host(random_values<int>(9), {3, 3})}}), "'i'", "'k'", "l.0");
@@ -63,7 +65,10 @@ TEST_CASE("an operator that is not commutative keeps its order or is refused") {
 TEST_CASE("a scan folds only what each iteration adds") {
   const std::vector<int> x = random_values<int>(11);
   const auto scanned = [&](const char* domain, const char* tags) {
-    const Kernel kernel = tag_inames(add_dtypes(make_kernel(domain, "out[i] = sum(k, x[k])", {.kernel_data = {GlobalArg("x", "int32", "11"), "..."}}), {{"out", "int32"}}), tags);
+    const Kernel kernel = tag_inames(add_dtypes(make_kernel(domain, "out[i] = sum(k, x[k])",
+                                                            {.kernel_data = {GlobalArg("x", "int32", "11"), "..."}}),
+                                                {{"out", "int32"}}),
+                                     tags);
     return run_everywhere(realize_reduction(kernel, {.force_scan = true}), {{"x", host(x)}}).at("out").get<int>();
   };
   const char* tags = GENERATE("i:for", "i:l.0");

@@ -106,9 +106,9 @@ class Reindexer {
     }
     statement.loops = reindex(statement.loops, statement.span);
     map_expressions(statement, [&](const Expr& expr) { return reindex(expr, {}); });
-    // A split of a whole loop reorders nothing by itself, so an earlier step keeps the blame.
+    // A split of a whole loop reorders nothing by itself, so it takes no blame.
     const bool is_plain_split = !is_partial_ && old_.size() == 1 && fresh_.size() == 2;
-    if (!is_plain_split || !statement.moved_by) statement.moved_by = change_.step;
+    if (!is_plain_split) statement.moved_by = change_.step;
     kernel_.statements.put(std::move(statement));
   }
 

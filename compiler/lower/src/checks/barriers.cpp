@@ -24,7 +24,7 @@ class BarrierPlacer {
     // A barrier in an inner loop may serve an outer need too, and the latest place serves the most later needs.
     std::ranges::stable_sort(needs, {}, [&](const BarrierNeed& need) {
       const std::size_t body_depth = is_carried(need) ? need.level + 1 : need.level;
-      return std::tuple(~body_depth, is_carried(need), nest_.positions[need.second].node);
+      return std::tuple(~body_depth, is_carried(need), need.skips_an_iteration, nest_.positions[need.second].node);
     });
     for (const BarrierNeed& need : needs) serve(need);
     return std::move(barriers_);
@@ -49,6 +49,11 @@ class BarrierPlacer {
 
   /// A barrier that surely runs between the two statements of the need, if there is one.
   bool* barrier_for(const BarrierNeed& need, std::size_t depth) {
+    if (need.skips_an_iteration) {
+      const std::size_t loop = node_at(need.first, need.level);
+      if (bool* found = barrier_among_siblings(node_at(need.first, depth), loop, nest_.nodes[loop].children.back()))
+        return found;
+    }
     if (!is_carried(need)) {
       const std::size_t second = node_at(need.second, depth);
       if (bool* found = barrier_among_siblings(second, node_at(need.first, depth), second)) return found;

@@ -78,6 +78,8 @@ struct BarrierNeed {
   std::size_t level = 0;
   Symbol variable;
   bool is_global = false, is_certain = true;
+  /// A whole iteration of that loop always lies between them, so a barrier anywhere in its body will do.
+  bool skips_an_iteration = false;
 
   auto operator<=>(const BarrierNeed&) const = default;
 };

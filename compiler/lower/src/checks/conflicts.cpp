@@ -201,17 +201,29 @@ class ConflictCheck {
       report_race(one, other, in_group & at_once & different_place(one, other, lanes & ~harmless), lanes, "work-items");
     }
     const auto need = [&](const Event& first, const Event& second, std::size_t level) {
-      const BarrierNeed entry{first.statement, second.statement, level,
-                              one.variable(),  is_global,        one.is_exact && other.is_exact};
+      BarrierNeed entry{first.statement, second.statement, level,
+                        one.variable(),  is_global,        one.is_exact && other.is_exact};
       if (needs_.contains(entry)) return;
-      if (!(across_lanes & analysis::earlier_at(first.scheduled, second.scheduled, level)).is_empty())
-        needs_.insert(entry);
+      const Set pairs = across_lanes & analysis::earlier_at(first.scheduled, second.scheduled, level);
+      if (pairs.is_empty()) return;
+      entry.skips_an_iteration = level < depth && skips_an_iteration(pairs, first, second, level);
+      needs_.insert(entry);
     };
     const std::size_t levels = one.statement == other.statement ? depth : depth + 1;
     for (std::size_t level = schedule_.launch_of(one).host_depth; level < levels; ++level) {
       need(one, other, level);
       need(other, one, level);
     }
+  }
+
+  bool skips_an_iteration(const Set& pairs, const Event& first, const Event& second, std::size_t level) const {
+    const poly::Affine& iname = first.scheduled.coordinates[level];
+    const auto has_stride = [&](const poly::Conjunction& piece) {
+      return any_of(piece,
+                    [&](const poly::Constraint& bound) { return bound.value.mentions_in_quotient(iname.as_symbol()); });
+    };
+    return !any_of(schedule_.statement_of(first).loops.domain.pieces(), has_stride) &&
+           (pairs & poly::equal(iname + 1, second.scheduled.coordinates[level])).is_empty();
   }
 
   /// How many shared loops could hold a barrier; a statement's own interleaved loops cannot.
