@@ -4,13 +4,24 @@
 
 #include "buffers.hpp"
 #include "loopwright/codegen/emit.hpp"
+#include "loopwright/ir/traverse.hpp"
 #include "loopwright/lower/lower.hpp"
 #include "loopwright/support/ranges.hpp"
 
 namespace loopwright {
 namespace {
 
-std::string text_of(const ir::Expr& expr) { return expr ? expr.str() : ""; }
+/// In the kernel language, whose `//` and `%` agree with C's on the sizes for which anything runs.
+std::string text_of(const ir::Expr& expr) {
+  if (!expr) return {};
+  return ir::rewrite(expr,
+                     [](const ir::Expr& node) {
+                       if (node.is(ir::Op::truncating_divide))
+                         return ir::operation(ir::Op::floor_divide, node->operands);
+                       return node.is(ir::Op::truncating_modulo) ? ir::operation(ir::Op::modulo, node->operands) : node;
+                     })
+      .str();
+}
 
 GeneratedCode::Argument describe(const lower::Argument& argument) {
   return {.name = argument.name.str(),
@@ -24,7 +35,7 @@ GeneratedCode::Argument describe(const lower::Argument& argument) {
 }
 
 GeneratedCode::Function describe(const lower::Launch& launch, const codegen::Source::Function& function) {
-  const auto groups = [&](std::size_t axis) { return launch.groups.at(axis) ? launch.groups.at(axis).str() : "1"; };
+  const auto groups = [&](std::size_t axis) { return launch.groups.at(axis) ? text_of(launch.groups.at(axis)) : "1"; };
   return {.name = function.name,
           .parameters = map_to_vector(launch.parameters, [](Symbol name) { return name.str(); }),
           .groups = {groups(0), groups(1), groups(2)},

@@ -36,6 +36,7 @@ TEST_CASE("a matrix product's operations are the same formula however it is tile
     const CountMap<Operation> operations = get_op_map(load_lpy(text).kernel, {.count_within_subscripts = false});
     CHECK(operations.filter_by({.dtype = "float32"}).str() == "float32 add: l*m*n\nfloat32 mul: l*m*n\n");
     CHECK(floating_point_operations(operations).eval_with_dict({{"n", 5}, {"m", 6}, {"l", 7}}) == 420);
+    CHECK(operations.eval_and_sum({{"n", -4}, {"m", 6}, {"l", 7}}) == 0);
   }
 }
 

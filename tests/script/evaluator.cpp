@@ -63,6 +63,7 @@ TEST_CASE("arguments are matched to parameters as Python matches them") {
   CHECK(value_of("box(3)") == R"("3 0 1 -")");
   CHECK(value_of(R"(lp.crate(3, "a, b", 5, label="x"))") == R"("3 2 5 x")");
   CHECK(value_of(R"(box(*[3, {"a"}], **dict(depth=2, label=None)))") == R"("3 1 2 -")");
+  CHECK(value_of("lp.split_iname(t_unit=knl, split_iname='i', inner_length=2).name") == R"("loopy_kernel")");
   CHECK(value_of("box(depth=2, width=np.int8(4))") == R"("4 0 2 -")");
   CHECK(test_catalog().find("box")->signature() == "box(width, sides=None, depth=1, *, label=None)");
 }

@@ -21,6 +21,7 @@ TEST_CASE("a script's result is lp_knl, else knl, or the kernel that is asked fo
   CHECK(load_loopy(both, {.kernel = "twice"}).kernel.name() == "twice");
   CHECK_REFUSED(load_loopy(both, {.kernel = "twise"}), "'twise'", "'twice'");
   CHECK_REFUSED(load_loopy("x = 1"), "lp_knl");
+  CHECK_REFUSED(load_loopy("knl = lp.split_iname('i', 4)"), "takes the kernel first");
   CHECK_REFUSED(load_loopy(""), "lp_knl");
   CHECK_REFUSED(load_loopy("lp_knl = 3"), "a kernel in 'lp_knl'", "the integer 3");
 }

@@ -16,7 +16,7 @@ namespace {
 using Precision = Count::Precision;
 
 /// The assumptions, and that an extent which is a bare size is not negative.
-poly::Set context_of(const ir::KernelData& kernel) {
+poly::Set usual_sizes_of(const ir::KernelData& kernel) {
   poly::Conjunction extents;
   for (const ir::Variable& variable : kernel.variables) {
     for (const ir::Axis& axis : variable.axes) {
@@ -38,7 +38,7 @@ Census::Census(const Kernel& kernel, const CountOptions& options) : kernel_(*ker
   }
   analysis::infer_types(kernel_, true);
   analysis::infer_address_spaces(kernel_);
-  context_ = context_of(kernel_);
+  usual_sizes_ = std::make_shared<const poly::Set>(usual_sizes_of(kernel_));
   if (options.count_redundant_work) find_axes();
 }
 
@@ -88,13 +88,11 @@ Count Census::count(const Occasions& occasions) {
   return occasions.is_conditional ? count + Count({}, Precision::upper_bound) : count;
 }
 
-Count Census::simplified(const Count& count) const { return {count.formula().gist(context_), count.precision()}; }
-
 Count Census::count_afresh(const Occasions& occasions) const {
   const Symbols data = filtered(without(occasions.where.symbols(), occasions.inames),
                                 [&](Symbol name) { return !kernel_.is_size(name); });
   const auto finish = [&](const std::optional<poly::Formula>& formula, Precision precision) {
-    return formula ? Count(formula->gist(context_), precision) : Count({}, Precision::unknown);
+    return formula ? Count(formula->gist(kernel_.assumptions), precision, usual_sizes_) : Count({}, Precision::unknown);
   };
   const poly::Set points = occasions.where.project_out(data);
   try {

@@ -3,6 +3,7 @@
 // Counts how often the things in a kernel happen.
 
 #include <map>
+#include <memory>
 #include <unordered_set>
 #include <utility>
 
@@ -29,16 +30,13 @@ class Census {
   /// The same for something inside a statement, which a `break` may cut short and other work-items may repeat.
   Count count_in(const ir::Statement& statement, Occasions occasions);
 
-  /// The same count, in a shorter formula if a sum of several allows one.
-  Count simplified(const Count& count) const;
-
  private:
   Count count_afresh(const Occasions& occasions) const;
   void find_axes();
   void add_repeats(const ir::Statement& statement, Occasions& occasions) const;
 
   ir::KernelData kernel_;
-  poly::Set context_;  // what is known of the sizes
+  std::shared_ptr<const poly::Set> usual_sizes_;
   std::unordered_set<Symbol> broken_loops_;
   std::map<ir::Tag, poly::Set> axes_;  // the indices along each hardware axis, if repeats are counted
   std::map<std::pair<const void*, Symbols>, std::pair<poly::Set, Count>> known_;

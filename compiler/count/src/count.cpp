@@ -26,8 +26,10 @@ std::string words(const std::vector<std::string>& parts) {
 
 Count::Count() : Count({}, Precision::exact) {}
 
-Count::Count(poly::Formula formula, Precision precision)
-    : formula_(std::make_shared<const poly::Formula>(std::move(formula))), precision_(precision) {}
+Count::Count(poly::Formula formula, Precision precision, std::shared_ptr<const poly::Set> usual_sizes)
+    : formula_(std::make_shared<const poly::Formula>(std::move(formula))),
+      precision_(precision),
+      usual_sizes_(std::move(usual_sizes)) {}
 
 std::vector<std::string> Count::sizes() const {
   Symbols names = formula_->symbols();
@@ -47,19 +49,20 @@ std::int64_t Count::eval_with_dict(const SizeValues& sizes, const CallSite& call
 
 std::string Count::str() const {
   if (precision_ == Precision::unknown) return "unknown";
-  return (is_exact() ? "" : "at most ") + formula_->str();
+  return (is_exact() ? "" : "at most ") + (usual_sizes_ ? formula_->gist(*usual_sizes_) : *formula_).str();
 }
 
 Count operator+(const Count& left, const Count& right) {
   poly::Formula sum = *left.formula_;
   sum.add(*right.formula_);
-  return {std::move(sum), std::max(left.precision_, right.precision_)};
+  return {std::move(sum), std::max(left.precision_, right.precision_),
+          left.usual_sizes_ ? left.usual_sizes_ : right.usual_sizes_};
 }
 
 Count operator*(const Count& count, std::int64_t factor) {
   poly::Formula product;
   product.add(*count.formula_, factor);
-  return {std::move(product), count.precision_};
+  return {std::move(product), count.precision_, count.usual_sizes_};
 }
 
 bool Operation::fits(const Operation& pattern) const {

@@ -92,11 +92,10 @@ class Walker {
     // A global barrier stands between each two launches.
     const Count global_barriers = launches_ + census_.count({{}, launching_sizes_}) * -1;
     CountMap<Synchronization> map;
-    for (const auto& [kind, total] : {std::pair("kernel_launch", launches_),
+    for (const auto& [kind, count] : {std::pair("kernel_launch", launches_),
                                       {"barrier_global", global_barriers},
                                       {"barrier_local", local_barriers_}}) {
-      if (const Count count = census_.simplified(total); !count.is_exact() || !count.formula().is_zero())
-        map.add({kind}, count);
+      if (!count.is_exact() || !count.formula().is_zero()) map.add({kind}, count);
     }
     return map;
   }

@@ -1,7 +1,9 @@
 #include "loopwright/script/catalog.hpp"
 
 #include <algorithm>
+#include <utility>
 
+#include "loopwright/ir/kernel.hpp"
 #include "loopwright/support/format.hpp"
 #include "loopwright/support/ranges.hpp"
 #include "loopwright/support/text.hpp"
@@ -32,7 +34,19 @@ Error unknown_keyword(const Function& function, const CallArguments::Keyword& ke
   return with_signature(failure, function);
 }
 
+/// loopy's functions have several names for the kernel, and a size that `fix_parameters` is given may have one of them.
+bool is_given_by(const CallArguments::Keyword& keyword, const Function& function, const Parameter& parameter) {
+  static const std::vector<std::string_view> of_kernel = {
+      "kernel", "knl", "t_unit", "prog", "program", "prog_or_kernel", "translation_unit"};
+  const bool is_kernel = function.takes_kernel && &parameter == function.parameters.data();
+  if (is_kernel) return keyword.value.is<Kernel>() && contains(of_kernel, keyword.name);
+  return !is_kwargs(parameter) && parameter.name == keyword.name;
+}
+
 void bind_positional(const Function& function, const Values& values, Given& given) {
+  if (function.takes_kernel && !values.empty() && !values[0].is<Kernel>()) {
+    throw error(values[0].span(), "{} takes the kernel first, but got {}", function.name, values[0].description());
+  }
   for (std::size_t position = 0; position < values.size(); ++position) {
     if (position >= given.size() || function.parameters[position].is_keyword_only) {
       throw with_signature(error(values[position].span(), "{} takes no more arguments by position", function.name),
@@ -48,7 +62,7 @@ void bind_keywords(const Function& function, const std::vector<CallArguments::Ke
   Dict others;
   for (const CallArguments::Keyword& keyword : keywords) {
     const auto position =
-        find_parameter(function, [&](const Parameter& each) { return !is_kwargs(each) && each.name == keyword.name; });
+        find_parameter(function, [&](const Parameter& each) { return is_given_by(keyword, function, each); });
     if (position && given[*position]) throw error(keyword.span, "{} is given '{}' twice", function.name, keyword.name);
     if (position) {
       given[*position] = keyword.value;

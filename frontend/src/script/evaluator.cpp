@@ -25,7 +25,7 @@ const Value* kernel_argument(const CallArguments& arguments) {
   if (!arguments.positional.empty())
     return arguments.positional[0].is<Kernel>() ? arguments.positional.data() : nullptr;
   for (const CallArguments::Keyword& keyword : arguments.keywords) {
-    if (keyword.name == "kernel" && keyword.value.is<Kernel>()) return &keyword.value;
+    if (keyword.value.is<Kernel>()) return &keyword.value;
   }
   return nullptr;
 }

@@ -69,7 +69,7 @@ class Parser {
   void statement(Statements& statements) {
     const Token& first = tokens_.peek();
     if (contains(statement_keywords, first.text))
-      throw needs_python(first.span, fmt::format("a '{}' statement", first.text));
+      throw needs_python(first.span, fmt::format("this '{}' statement", first.text));
     if (tokens_.accept("pass")) return;
     if (tokens_.accept("import")) return imports({}, statements);
     if (tokens_.accept("from")) return imports_from(statements);

@@ -58,7 +58,7 @@ Statements parse_script(const Text& text);
 
 inline constexpr std::string_view python_advice = "run the script with the Python module: import loopwright as lp";
 
-/// The refusal of Python that is not straight-line. `what` is the subject: "a 'for' statement".
+/// The refusal of Python that is not straight-line. `what` is the subject: "a comprehension".
 Error needs_python(const Span& where, std::string_view what);
 
 }  // namespace loopwright::script

@@ -143,6 +143,7 @@ Value target() {
 }
 
 Value options(const Value& keywords) { return keywords; }
+Value nothing() { return {}; }
 
 }  // namespace
 
@@ -154,9 +155,10 @@ Functions creation_functions() {
       describe<&options>("Options", "For `make_kernel`'s `options`.", Kwargs{"options", "as for `set_options`"}),
       describe<&target<Target::c>>("CTarget", "For `make_kernel`'s `target`: C.", Alias{"ExecutableCTarget"},
                                    Alias{"CWithGNULibcTarget"}, Alias{"ExecutableCWithGNULibcTarget"}),
-      describe<&target<Target::opencl>>("OpenCLTarget", "For `make_kernel`'s `target`: OpenCL.",
+      describe<&target<Target::opencl>>("OpenCLTarget", "For `make_kernel`'s `target`: OpenCL.", Ignored{"device"},
                                         Alias{"PyOpenCLTarget"}),
-      describe<&target<Target::cuda>>("CudaTarget", "For `make_kernel`'s `target`: CUDA.", Ignored{"extern_c"})};
+      describe<&target<Target::cuda>>("CudaTarget", "For `make_kernel`'s `target`: CUDA.", Ignored{"extern_c"}),
+      describe<&nothing>("set_caching_enabled", "Accepted for loopy's scripts; has no effect.", Ignored{"flag"})};
   append(all, declaration_functions());
   append(all, instruction_functions());
   return all;

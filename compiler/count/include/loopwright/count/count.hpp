@@ -16,7 +16,8 @@ namespace loopwright {
 
 namespace poly {
 class Formula;
-}
+class Set;
+}  // namespace poly
 
 using SizeValues = std::map<std::string, std::int64_t>;
 
@@ -41,12 +42,14 @@ class Count {
   friend Count operator*(const Count& count, std::int64_t factor);
 
   /// The compiler's own view. `loopwright::poly` is no stable interface.
-  Count(poly::Formula formula, Precision precision);
+  /// `str()` leaves out the conditions that hold for all `usual_sizes`.
+  Count(poly::Formula formula, Precision precision, std::shared_ptr<const poly::Set> usual_sizes = {});
   const poly::Formula& formula() const { return *formula_; }
 
  private:
   std::shared_ptr<const poly::Formula> formula_;
   Precision precision_ = Precision::exact;
+  std::shared_ptr<const poly::Set> usual_sizes_;
 };
 
 /// A count for each kind of event, in the order of the keys' text.
