@@ -70,6 +70,9 @@ TEST_CASE("chunk_iname makes runs of consecutive iterations, the longer ones fir
   const Kernel scan = make_kernel("{[i]: 0<=i<n}", "total[i+1] = total[i] + i");
   CHECK(output(chunk_iname(scan, "i", 3), "total", {{"total", host(Ints(12))}}) ==
         tabulate(12, [](int i) { return i * (i - 1) / 2; }));
+  CHECK(output(chunk_iname(scan, "i", 1000), "total", {{"total", host(Ints(1500))}}) ==
+        tabulate(1500, [](int i) { return i * (i - 1) / 2; }));
+  check_stamps(chunk_iname(stamps(), "i", 64, {.outer_tag = "g.0"}), 150);
   CHECK_REFUSED(chunk_iname(stamps(), "i", 0), "'i'", "0 chunks");
 }
 

@@ -146,6 +146,15 @@ TEST_CASE("a barrier inside a time loop, split or not, keeps the steps in order"
                "a", a) == expected);
 }
 
+TEST_CASE("a barrier in the groups' half of a split loop joins its work-items") {
+  const Kernel swap =
+      make_kernel("{[i]: 0<=i<4}", "b[i] = 2*a[i]  {id=produce}\nc[i] = b[4*(i//2) + 1 - i]  {id=consume}");
+  const Kernel split = split_iname(swap, "i", 2, {.outer_tag = "g.0", .inner_tag = "l.0"});
+  const Kernel joined =
+      add_barrier(split, "produce", "consume", {.synchronization_kind = "local", .within_inames = "i_outer"});
+  CHECK(output(joined, "c", {{"a", host(Ints{1, 2, 3, 4})}}) == Ints{4, 2, 8, 6});
+}
+
 TEST_CASE("add_nosync needs a pair of statements that would be ordered") {
   const Kernel pair = make_kernel("{[i]: 0<=i<n}", "out[at[i]] = 1  {id=one}\nout[at[i] + 1] = 2  {id=two}",
                                   {.kernel_data = {GlobalArg("out", "int32", "4,"), "..."}});

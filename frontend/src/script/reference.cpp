@@ -28,6 +28,7 @@ are a schedule's, which leaves out the kernel:
 | [script](files.md#loopy-scripts) | `knl = lp.split_iname(knl, "i", 4, inner_tag="l.0")` |
 | C++ | `knl = lw::split_iname(knl, "i", 4, {.inner_tag = "l.0"});` |
 
+`within` and `insn_match` [pick statements](matching.md).
 A parameter of type *names* takes a list, or one string with commas. In an example, `-` marks a line of the kernel
 before the call and `+` a line after it. `loopwright transformations NAME` prints one entry.
 )";

@@ -80,6 +80,19 @@ void join_written_loops(const ir::KernelData& kernel, const ir::Loops& model, Sy
   }
 }
 
+/// `inames`, and the parts of the same written loops that are on hardware axes.
+Symbols with_hardware_parts(const ir::KernelData& kernel, const Symbols& inames, const Symbols& neighbours) {
+  Symbols all = inames;
+  for (const Symbol iname : inames) {
+    for (const ir::Origin& origin : closest_nest(kernel, iname, {}, neighbours).origin) {
+      if (!origin.value.mentions(iname)) continue;
+      add_each_unique(all,
+                      filtered(origin.value.symbols(), [&](Symbol part) { return kernel.tag_of(part).is_hardware(); }));
+    }
+  }
+  return all;
+}
+
 }  // namespace
 
 bool is_update(const ir::KernelData& kernel, const ir::Statement& statement) {
@@ -89,7 +102,9 @@ bool is_update(const ir::KernelData& kernel, const ir::Statement& statement) {
 void enter_loops(const ir::KernelData& kernel, ir::Statement& statement, const Symbols& inames,
                  const Symbols& neighbours, const Span& where) {
   ir::Loops& loops = statement.loops;
-  const Symbols added = without(inames, loops.inames);
+  // Every work-item comes to a barrier, whether or not its iname is listed.
+  const Symbols added =
+      without(statement.is_barrier() ? with_hardware_parts(kernel, inames, neighbours) : inames, loops.inames);
   ir::for_each_nest(kernel, statement, [&](const ir::Loops& nest) {
     if (const Symbols swept = common(added, nest.inames); !swept.empty()) {
       throw error(where, "'{}' cannot be put inside {}, which it sweeps itself", statement.name, quote_each(swept))

@@ -17,6 +17,7 @@ using poly::Affine;
 struct Cut {
   Affine value;
   poly::Set constraints;
+  bool outer_varies_fastest = false;
 };
 using Cutter = FunctionRef<Cut(const ir::KernelData&, Symbol outer, Symbol inner)>;
 
@@ -56,7 +57,8 @@ Kernel cut_loop(const Kernel& kernel, const Text& iname, const SplitOptions& opt
     }
     std::tie(outer.head_slab, outer.tail_slab) = options.slabs;
     const Cut cut = cutter(data, outer.name, inner.name);
-    reindex_within(data, {{{whole.name, cut.value}}, {outer, inner}, cut.constraints, step}, within);
+    const auto parts = cut.outer_varies_fastest ? std::vector{inner, outer} : std::vector{outer, inner};
+    reindex_within(data, {{{whole.name, cut.value}}, parts, cut.constraints, step}, within);
     tag_iname(data, outer.name, options.outer_tag, step.span);
     tag_iname(data, inner.name, options.inner_tag, step.span);
   });
@@ -77,8 +79,12 @@ std::pair<Affine, Affine> range_of(const ir::KernelData& kernel, Symbol iname, c
 
 /// Chunk c starts at `c*shorter + min(c, longer_count)`. That is not affine, so the inner iname takes up what the outer
 /// one cannot say, and does not start at 0. With a length that is known only at run time, each chunk is a piece of its
-/// own.
+/// own; more than a few would swamp every later question, so then the iterations are dealt out in turn.
 Cut chunks_of(const Affine& first, const Affine& length, std::int64_t count, Symbol outer, Symbol inner) {
+  constexpr std::int64_t most_pieces = 8;
+  if (!length.is_constant() && count > most_pieces) {
+    return {first + Affine(inner) * count + outer, poly::below(outer, count), true};
+  }
   const Affine shorter = floor_divide(length, count);
   const Affine longer_count = modulo(length, count);
   const Affine offset =
@@ -115,11 +121,14 @@ script::Functions describe_splitting() {
                              Positional{"inner_length", "iterations of the inner loop"}, KeywordOnly{}, outer_iname,
                              inner_iname, outer_tag, inner_tag, slabs, check, within,
                              Example{"{[i]: 0<=i<n}", "out[i] = 2*a[i]", R"(split_iname("i", 4))"}),
-      describe<&chunk_iname>(
-          "chunk_iname", "Cuts a loop into a fixed number of runs of consecutive iterations, the longer ones first.",
-          Positional{"split_iname", "the loop to cut"}, Positional{"num_chunks", "iterations of the outer loop"},
-          outer_iname, inner_iname, outer_tag, inner_tag, slabs, check, within,
-          Example{"{[i]: 0<=i<12}", "out[i] = 2*a[i]", R"(chunk_iname("i", 3, outer_tag="g.0"))"}),
+      describe<&chunk_iname>("chunk_iname",
+                             "Cuts a loop into a fixed number of runs of consecutive iterations, the longer ones "
+                             "first. With more than 8 chunks and a length that is known only at run time, the "
+                             "iterations are dealt out to the chunks in turn instead.",
+                             Positional{"split_iname", "the loop to cut"},
+                             Positional{"num_chunks", "iterations of the outer loop"}, outer_iname, inner_iname,
+                             outer_tag, inner_tag, slabs, check, within,
+                             Example{"{[i]: 0<=i<12}", "out[i] = 2*a[i]", R"(chunk_iname("i", 3, outer_tag="g.0"))"}),
   };
 }
 
@@ -139,21 +148,13 @@ Kernel split_iname(const Kernel& kernel, const Text& iname, std::int64_t inner_l
 
 Kernel chunk_iname(const Kernel& kernel, const Text& iname, std::int64_t num_chunks, const SplitOptions& options,
                    const CallSite& call) {
-  constexpr std::int64_t most_run_time_chunks = 256;
   if (num_chunks < 1) throw error(call, "cannot cut '{}' into {} chunks", iname, num_chunks).help("ask for 1 or more");
   const ir::Step step{fmt::format("cutting '{}' into {} chunks", iname, num_chunks), call};
-  return transforms::cut_loop(
-      kernel, iname, options, step, [&](const ir::KernelData& data, Symbol outer, Symbol inner) {
-        const auto [first, length] = transforms::range_of(data, iname.symbol(), call);
-        if (!length.is_constant() && num_chunks > most_run_time_chunks) {
-          throw error(call, "the length of '{}' is known only at run time, so it can have at most {} chunks", iname,
-                      most_run_time_chunks)
-              .help(fmt::format("fix its length with fix_parameters, or use split_iname(\"{}\", {}) and let the inner "
-                                "iname count the shares",
-                                iname, num_chunks));
-        }
-        return transforms::chunks_of(first, length, num_chunks, outer, inner);
-      });
+  return transforms::cut_loop(kernel, iname, options, step,
+                              [&](const ir::KernelData& data, Symbol outer, Symbol inner) {
+                                const auto [first, length] = transforms::range_of(data, iname.symbol(), call);
+                                return transforms::chunks_of(first, length, num_chunks, outer, inner);
+                              });
 }
 
 }  // namespace loopwright

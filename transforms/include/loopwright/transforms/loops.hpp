@@ -32,6 +32,7 @@ Kernel split_iname(const Kernel& kernel, const Text& iname, std::int64_t inner_l
                    const CallSite& call = CallSite());
 
 /// Cuts a loop into `num_chunks` runs of consecutive iterations, the longer ones first. The outer iname counts them.
+/// With more than 8 chunks and a run-time length, the iterations are dealt out to the chunks in turn instead.
 Kernel chunk_iname(const Kernel& kernel, const Text& iname, std::int64_t num_chunks, const SplitOptions& options = {},
                    const CallSite& call = CallSite());
 
