@@ -13,9 +13,10 @@ function(loopwright_own_target target)
                          $<$<BOOL:${LOOPWRIGHT_WERROR}>:-Werror>)
   # Clang blames us for a deprecated call inside libstdc++ 12's own std::stable_sort.
   target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
-  # When it optimises, GCC sees overflows that are not there in fmt and in std::string.
+  # When it optimises, GCC sees faults that are not there in fmt, std::string and std::optional.
   target_compile_options(${target} PRIVATE
-                         $<$<CXX_COMPILER_ID:GNU>:-Wno-stringop-overflow -Wno-restrict -Wno-array-bounds>)
+                         $<$<CXX_COMPILER_ID:GNU>:-Wno-stringop-overflow -Wno-restrict -Wno-array-bounds
+                         -Wno-maybe-uninitialized>)
   target_link_libraries(${target} PRIVATE fmt::fmt)
 endfunction()
 

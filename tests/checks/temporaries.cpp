@@ -113,3 +113,10 @@ TEST_CASE("a temporary of run-time size has a slice for each work-item") {
       in_order("{[r, p, q]: 0<=r<5 and 0<=p,q<n}", "for r\n<> t[p] = r*x[p]\nout[r, q] = t[n - 1 - q]\nend", "x");
   check_accepted(rows, on_grid(rows, "r", 2), values(7));
 }
+
+TEST_CASE("idle work-items stay out of a while loop that holds a register tile") {
+  const Kernel written =
+      in_order("{[i, c, k]: 0<=i<n and 0<=c,k<2}",
+               "for i\n<> t = x[i]\nwhile t < 20\nout[i, c] = sum(k, t + k*c)\nt = t + 9\nend\nend", "x");
+  check_same_results(written, tag_inames(on_grid(written, "i"), "c:ilp"), values(5));
+}

@@ -1,5 +1,6 @@
 #include "trees/outlines.hpp"
 
+#include "loopwright/poly/bounds.hpp"
 #include "loopwright/support/format.hpp"
 
 namespace loopwright::lower {
@@ -64,6 +65,13 @@ std::vector<std::size_t> Outlines::statements_in(std::size_t node) const {
   return statements;
 }
 
+bool Outlines::is_test_of_while(std::size_t node) const {
+  const std::size_t statement = nest_.nodes[node].statement;
+  const Symbol loop = nest_.nodes[node].loop ? Symbol() : kernel_.statements[statement].exits;
+  return loop && any_of(domains_[statement].pieces(),
+                        [&](const poly::Conjunction& piece) { return poly::bounds_of(piece, loop).upper.empty(); });
+}
+
 const std::vector<Set>& Outlines::of(std::size_t node) {
   const auto [entry, is_new] = outlines_.try_emplace(node);
   std::vector<Set>& sets = entry->second;
@@ -74,7 +82,14 @@ const std::vector<Set>& Outlines::of(std::size_t node) {
       sets.push_back(domains_[nest_.nodes[node].statement]);
     return sets;
   }
-  for (const std::size_t child : nest_.nodes[node].children) add_each_unique(sets, from_outside(child));
+  for (const std::size_t child : nest_.nodes[node].children) {
+    if (is_test_of_while(child)) {
+      // A work-item that never made the test would never leave the loop.
+      sets = of(child);
+      break;
+    }
+    add_each_unique(sets, from_outside(child));
+  }
   const auto is_written_inside = [&](Symbol name) {
     return any_of(schedule_.events.sites(name), [&](const analysis::Events::Site& site) {
       return site.second->is_write && contains(nest_.positions[site.first].path, node);

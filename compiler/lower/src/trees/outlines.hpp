@@ -35,6 +35,7 @@ class Outlines {
  private:
   void name_axes();
   void add_domains();
+  bool is_test_of_while(std::size_t node) const;
 
   const Schedule& schedule_;
   const ir::KernelData& kernel_;
