@@ -90,6 +90,12 @@ TEST_CASE("an inner domain brings its outer loops, in whatever order the domains
   CHECK(join(kernel->idle_loops[0].inames) == "idle");
 }
 
+TEST_CASE("an assumption on a bound that is read from data is not relied on") {
+  const Kernel kernel = make_kernel({"{[i]: 0<=i<n}", "{[e]: 0<=e<length}"}, "<> length = sizes[i]\nout[i] = sum(e, e)",
+                                    {.assumptions = "n >= 1 and length >= 1"});
+  CHECK(kernel->assumptions == frontend::parse_constraints("n >= 1"));
+}
+
 TEST_CASE("only blocks, or the domain's order when asked, fix the nesting") {
   const auto depths = [](const char* text, bool by_domain) {
     return statement(square(text, {.domain_order_is_nesting = by_domain}), "insn").loops.origin;
@@ -189,7 +195,6 @@ TEST_CASE("wrong options are refused") {
   CHECK_REFUSED(square("a[i] = 1 {priority=high}"), "'high'");
   CHECK_REFUSED(square("a[i] = 1 {id=x, nosync=x@shared}"), "'shared'");
   CHECK_REFUSED(square("a[i] = 1 {dup=i->j}"), "'j' is taken");
-  CHECK_REFUSED(square("a[i] = 1 {dup=j}"), "does not use the loop 'j'");
   CHECK_REFUSED(square("a[i] = 1 {atomic=b}"), "atomic on 'b'");
 }
 

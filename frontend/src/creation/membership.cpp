@@ -120,10 +120,6 @@ class Inference {
     for (const Text& iname : drafted.options.inames) add_unique(facts.own.inames, draft_.domains.require(iname));
     draft_.domains.add_parents(facts.own.inames);
 
-    for (const auto& [iname, copy] : copies) {
-      if (contains(facts.own.inames, iname) || contains(facts.own.swept, iname)) continue;
-      throw error(statement.span, "this statement does not use the loop '{}' that it duplicates", iname);
-    }
     if (!copies.empty()) move_to_copies(draft_, drafted, finder_, copies);
     for (Symbols* inames : {&facts.own.inames, &facts.own.swept, &facts.in_targets}) rename(*inames, copies);
     facts_.push_back(std::move(facts));

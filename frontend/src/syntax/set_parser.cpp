@@ -380,11 +380,11 @@ Set parse_assumptions(const ir::KernelData& kernel, const Text& text) {
     if (variable == nullptr && !kernel.is_taken(name)) {
       throw unknown_name(text.span(), "argument", name.str(), kernel.sizes());
     }
-    if (!kernel.is_size(name) || (variable->dtype && !variable->dtype.is_integer())) {
+    if (variable == nullptr || !variable->axes.empty() || (variable->dtype && !variable->dtype.is_integer())) {
       throw error(text.span(), "an assumption is about integer arguments, and '{}' is not one", name);
     }
   }
-  return assumptions;
+  return assumptions.project_onto(kernel.sizes());
 }
 
 }  // namespace loopwright::frontend
