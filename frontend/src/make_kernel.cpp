@@ -97,6 +97,7 @@ ir::KernelData create(const std::vector<Text>& domain_texts, const std::vector<I
   declare_arrays(draft);
   sweep_slices(draft);
   resolve_names(draft);
+  limit_rule_sizes(draft);
   add_assumptions(draft);
   nest_statements(draft);
   order_statements(draft);

@@ -183,6 +183,8 @@ TEST_CASE("malformed statements and blocks are refused") {
   CHECK_REFUSED(square("for i, j\nbreak\nend"), "'i', 'j'");
   CHECK_REFUSED(square("for j\nif a[i, j] > 0\nbreak\nend\nend"), "also in the loop 'i'");
   CHECK_REFUSED(square("if a[i] > 0\na[i] = 0\nend"), "writes 'a', which its own condition reads");
+  CHECK_REFUSED(square("<> x = 9\nwhile x > 0\ny = x\nend"), "'while x > 0' could never end");
+  CHECK_REFUSED(square("a[i] = i > 0 && i < 3"), "'and'");
   CHECK_REFUSED(square("... barrier"), "'lbarrier'");
 }
 
@@ -227,6 +229,13 @@ TEST_CASE("wrong rules, reductions and domains are refused") {
   CHECK_REFUSED(make_kernel("{[i, j]: 0<=i<n and j<=i}", "a[i] = sum(j, j)"), "'j' has no lower bound");
   CHECK_REFUSED(make_kernel({"{[i]: 0<=i<n}", "{[i]: 0<=i<m}"}, ""), "two domains declare the iname 'i'");
   CHECK_REFUSED(make_kernel({"{[i]: 0<=i<j}", "{[j]: 0<=j<i}"}, ""), "nested in each other");
+}
+
+TEST_CASE("rules that double with each step are refused before they are expanded") {
+  const char* step = GENERATE("f{0}(p) := f{1}(p) + f{1}(p + 1)\n", "f{0}(p) := f{1}(p*p)\n");
+  std::string text = "f0(p) := a[p]\nout[i] = f60(i)\n";
+  for (int at = 1; at <= 60; ++at) text += fmt::format(fmt::runtime(step), at, at - 1);
+  CHECK_REFUSED(square(text), "rules expanded", "temporaries");
 }
 
 TEST_CASE("thousands of statements are read, whichever way their loops propagate") {

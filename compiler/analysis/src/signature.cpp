@@ -389,7 +389,13 @@ Error unknown_function(const ir::KernelData& kernel, const ir::Expr& call) {
   append(known, kernel.rules.names());
   append(known, kernel.callees.names());
   append(known, kernel.c_functions.names());
-  return unknown_name(call->span, "function", call->symbol.str(), known);
+  Error unknown = unknown_name(call->span, "function", call->symbol.str(), known);
+  if (kernel.variables.contains(call->symbol)) return unknown.help("an array's subscripts go in square brackets");
+  const bool takes_arrays =
+      any_of(call->operands, [](const ir::Expr& operand) { return operand.is(ir::Kind::sub_array); });
+  if (!takes_arrays || !unknown.diagnostic().help.empty()) return unknown;
+  return unknown.help(
+      "only a function that is merged with the kernel takes arrays; a reduction is written sum(k, a[k])");
 }
 
 std::string excerpt(const ir::Expr& expr) {

@@ -78,6 +78,7 @@ class Inference {
     for (std::size_t at = 0; at < copies.size(); ++at) add_statement(draft_.statements[at], copies[at]);
     for (const WhileLoop& loop : draft_.while_loops) {
       const DraftStatement& head = draft_.statements[loop.head];
+      require_way_out(loop);
       facts_[loop.head].heads = &loop;
       facts_[loop.head].is_free = head.blocks.size() == 1 && !head.options.inames_are_final;
     }
@@ -135,6 +136,16 @@ class Inference {
       ir::for_each_operand(ir::element_of(target), [&](const Expr& subscript) { finder_.add(subscript, inside); });
       found.variables.merge(inside.variables);
     }
+  }
+
+  void require_way_out(const WhileLoop& loop) const {
+    const ir::Statement& head = draft_.statements[loop.head].statement;
+    const auto is_tested = [&](Symbol variable) { return facts_[loop.head].own.variables.contains(variable); };
+    for (std::size_t at = loop.head + 1; at <= loop.last; ++at) {
+      if (draft_.statements[at].statement.exits == head.exits || any_of(facts_[at].written, is_tested)) return;
+    }
+    throw error(head.span, "'{}' could never end: it has no 'break', and writes nothing that its condition reads",
+                head.span.text());
   }
 
   /// The loops in which all writers of `variable`, other than those inside `ignored`, overwrite it.

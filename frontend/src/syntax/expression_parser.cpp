@@ -232,8 +232,9 @@ class Parser {
   Expr postfix() {
     const Token& first = tokens_.peek();
     Expr expr = primary();
-    while (true) {
+    for (int members = 0;;) {
       if (tokens_.accept(".")) {
+        if (++members > Tokens::max_depth) throw error(first.span, "members nest more than {} deep", Tokens::max_depth);
         const Symbol field(tokens_.expect(Token::Kind::name, "the name of a member").text);
         expr = ir::member(expr, field).at(since(first));
       } else if (tokens_.accept("(")) {
@@ -290,6 +291,9 @@ class Parser {
       return tuple(std::move(items)).at(since(first));
     }
     if (first.is("if") && tokens_.peek(1).is("(")) return conditional_call();
+    if (first.is("&") || first.is("|") || first.is("!")) {
+      throw tokens_.unexpected("an expression").help("the logical operators are 'and', 'or' and 'not'");
+    }
     if (!first.is(Token::Kind::name) || contains(keywords, first.text)) throw tokens_.unexpected("an expression");
     tokens_.next();
     const Symbol tag = tokens_.accept("$") ? Symbol(tokens_.expect(Token::Kind::name, "a tag").text) : Symbol();

@@ -52,6 +52,7 @@ class LineParser {
     const Error failure = tokens_.unexpected("the end of the line");
     if (tokens_.peek().is(":")) return failure.help("a block starts without a colon, and finishes with 'end'");
     if (tokens_.peek().is("=")) return failure.help("compare with '=='; a line assigns once");
+    if (tokens_.peek().is("?")) return failure.help("a conditional is written 'a if c else b'");
     if (tokens_.peek().is(";")) return failure.help("each statement has a line of its own, and no semicolon");
     return failure;
   }
