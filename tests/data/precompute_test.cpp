@@ -30,7 +30,9 @@ TEST_CASE("swept inames that a rule mentions become axes, also through other rul
   const Arguments arguments = inputs({{"a", {2, 3}}, {"b", {6}}});
   const Kernel usual = precompute(plain, "wave", "i, j");
   CHECK(extents_of(usual, "wave_0") == Strings{"3", "6"});
+  CHECK(find_rules_matching(usual, "*") == Strings{"scale"});
   check_same_results(plain, usual, arguments);
+  check_same_results(plain, add_prefetch(usual, "a", "wave_i"), arguments);
   const Kernel turned =
       precompute(plain, "wave", "i, j", {.storage_axes = "p, i", .storage_axis_to_tag = {{"p", "unr"}}});
   CHECK(extents_of(turned, "wave_0") == Strings{"6", "3"});

@@ -6,6 +6,7 @@
 #include "data/staging/stage.hpp"
 #include "loops/inames.hpp"
 #include "loopwright/frontend/parse.hpp"
+#include "loopwright/ir/affine_expr.hpp"
 #include "loopwright/support/format.hpp"
 #include "loopwright/support/ranges.hpp"
 #include "match/each_kernel.hpp"
@@ -42,7 +43,7 @@ class Precomputer {
                            inames_for(stage.footprint(), temporary)};
     stage.declare({.name = temporary, .dtype = options_.dtype}, compute);
     stage.fill(compute, request.value, rule_.name.str());
-    remove_unused_rules(kernel_, {rule_.name});
+    keep_inner_rules(stage, compute);
     assign_local_axes(kernel_, request.step);
   }
 
@@ -86,20 +87,54 @@ class Precomputer {
     });
   }
 
-  Expr value() const {
-    ir::Exprs arguments(rule_.parameters.size());
+  /// The coordinate that stands for each swept iname.
+  ir::Substitution iname_coordinates() const {
     ir::Substitution inames;
     for (std::size_t at = 0; at < axes_.size(); ++at) {
-      const auto& [name, parameter] = axes_[at];
-      (parameter ? arguments[*parameter] : inames[name]) = ir::name(coordinate_name(at));
+      if (!axes_[at].parameter) inames.emplace(axes_[at].name, ir::name(coordinate_name(at)));
     }
-    // Other rules stay as they are, unless they mention a swept iname themselves.
-    const Expr body = ir::rewrite(body_at(arguments), [&](const Expr& node) {
-      if (!node.is(ir::Kind::invoke)) return node;
-      const Expr bare = ir::with_operands(node, coordinate_names(node->operands.size()));
-      return swept_inames_in(bare).empty() ? node : ir::expand_rules(node, kernel_.rules);
+    return inames;
+  }
+
+  /// The body with coordinates for its parameters. It still mentions the swept inames.
+  Expr body() const {
+    ir::Exprs arguments(rule_.parameters.size());
+    for (std::size_t at = 0; at < axes_.size(); ++at) {
+      if (axes_[at].parameter) arguments[*axes_[at].parameter] = ir::name(coordinate_name(at));
+    }
+    return body_at(arguments);
+  }
+
+  /// Later steps may name the rules that the body invokes, so the fill invokes them too. Where one mentions a swept
+  /// iname, it or a copy of it comes to mention the fill's.
+  void keep_inner_rules(const Stage& stage, const Transfer& compute) {
+    ir::Substitution inames = iname_coordinates();
+    const Expr value = stage.at_coordinates_of(compute, ir::substitute(body(), inames));
+    kernel_.statements.edit(compute.id, [&](ir::Statement& fill) { fill.value = value; });
+    remove_unused_rules(kernel_, {rule_.name});
+    if (inames.empty()) return;
+    for (auto& [iname, place] : inames) place = stage.at_coordinates_of(compute, place);
+    const UseFinder in_inner_rule = [&](const Expr&, const Place& place) {
+      return place.statement.name == compute.id && !place.invocations.empty() ? std::optional(ir::Exprs())
+                                                                              : std::nullopt;
+    };
+    unhide_names(kernel_, {}, in_inner_rule);
+    poly::Substitution in_bounds;
+    for (const auto& [iname, place] : inames)
+      in_bounds.emplace(iname, *ir::to_affine(place, [](const Expr&) { return true; }));
+    rewrite_within(kernel_, {}, [&](const Expr& node, const Place& place) {
+      if (!in_inner_rule(node, place)) return node;
+      if (node->loops) {
+        const auto is_inside = [&](const auto& entry) { return contains(node->loops->inames, entry.first); };
+        poly::Substitution outer = in_bounds;
+        std::erase_if(outer, is_inside);
+        return ir::with_loops(node, node->loops->substitute(outer));
+      }
+      const bool is_swept = node.is(ir::Kind::name) && inames.contains(node->symbol);
+      return is_swept && !contains(without(place.loops.inames, place.statement.loops.inames), node->symbol)
+                 ? inames.at(node->symbol)
+                 : node;
     });
-    return ir::substitute(body, inames);
   }
 
   std::vector<ir::Exprs> patterns() const {
@@ -127,7 +162,7 @@ class Precomputer {
                          .subject = rule_.name,
                          .within = StackMatch::parse(options_.within),
                          .finder = finder,
-                         .value = value(),
+                         .value = ir::substitute(ir::expand_rules(body(), kernel_.rules), iname_coordinates()),
                          .limits = std::vector<ir::Axis>(axes_.size()),
                          .sweep = sweep_,
                          .patterns = patterns(),

@@ -48,10 +48,6 @@ Stage::Stage(ir::KernelData& kernel, StageRequest request) : kernel_(kernel), re
   users_ = statements_of(footprint_.uses);
 }
 
-bool Stage::is_read() const {
-  return any_of(footprint_.uses, [](const Use& use) { return !use.is_write; });
-}
-
 bool Stage::is_written() const {
   return any_of(footprint_.uses, [](const Use& use) { return use.is_write; });
 }

@@ -30,8 +30,9 @@ class Stage {
   Stage(ir::KernelData& kernel, StageRequest request);
 
   const Footprint& footprint() const { return footprint_; }
-  bool is_read() const;
   bool is_written() const;
+  /// `expr` as the transfer evaluates it.
+  ir::Expr at_coordinates_of(const Transfer& transfer, const ir::Expr& expr) const;
 
   /// Adds the temporary, with the footprint's axes, and makes the uses refer to it. One that exists grows to fit.
   void declare(ir::Variable temporary, const Transfer& fill);
@@ -43,7 +44,6 @@ class Stage {
  private:
   ir::Expr element(ir::Exprs subscripts) const;
   ir::Expr element_of(const Transfer& transfer) const;
-  ir::Expr at_coordinates_of(const Transfer& transfer, const ir::Expr& expr) const;
   void redirect_uses();
   void grow(ir::Variable& temporary, const ir::Variable& wanted) const;
   ir::Statement start_transfer(const Transfer& transfer, ir::Duty duty, const poly::Set& points);
