@@ -142,6 +142,14 @@ TEST_CASE("a private value is kept across a global barrier") {
   for (std::size_t i = 0; i < 10; ++i) CHECK(v[9 - i] == 2 * values_of(arguments, "v")[i]);
 }
 
+TEST_CASE("a running sum stays with its work-item across a local barrier") {
+  const Kernel plain = make_kernel("{[i, t]: 0<=i<4 and 0<=t<3}",
+                                   "for i\n<float64> s = 0\nfor t\n... lbarrier\ns = s + a[i]*t\nend\nout[i] = s\nend",
+                                   {.seq_dependencies = true});
+  const Outputs outputs = run_everywhere(tag_inames(plain, "i:l.0"), {{"a", host<double>({1, 2, 3, 4})}});
+  CHECK(outputs.at("out").get<double>() == std::vector<double>{3, 6, 9, 12});
+}
+
 TEST_CASE("a local array and a running sum are kept across the barriers of a loop") {
   const Kernel plain = make_kernel("{[e, i, j, t]: 0<=e<n and 0<=i, j<4 and 0<=t<3}", R"(
       for e

@@ -58,6 +58,13 @@ TEST_CASE("l.auto follows the strides and splits what is longer than its axis") 
   CHECK(loops_of(alone, "a_fetch_rule") == Strings{"a_dim_0", "a_dim_1"});
 }
 
+TEST_CASE("work-items that would all fetch the same tile share one fetch") {
+  const Kernel plain = make_kernel("{[i, j]: 0<=i, j<n}", "c[i, j] = a[i]*b[j]");
+  const Kernel tiled = tile(tile(plain, "i", 4), "j", 4, 1);
+  const PrefetchOptions options{.default_tag = "l.auto", .fetch_outer_inames = "i_outer, j_outer, j_inner"};
+  check_same_results(plain, add_prefetch(tiled, "a", "i_inner", options), inputs({{"a", {7}}, {"b", {7}}}));
+}
+
 TEST_CASE("footprints may run backwards, skip elements or have a halo") {
   struct Case {
     const char* value;

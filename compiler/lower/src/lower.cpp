@@ -12,6 +12,7 @@
 #include "prepare.hpp"
 #include "privatize.hpp"
 #include "relax_guards.hpp"
+#include "share_fills.hpp"
 #include "trees/buffers.hpp"
 #include "trees/builder.hpp"
 #include "trees/work_items.hpp"
@@ -73,6 +74,7 @@ class Lowering {
     pass([&] { unproved_ = check_bounds(kernel_, warnings_); });
     pass([&] { program_.conditional_warnings = find_skipped_statements(kernel_, warnings_); });
     pass([&] { analysis::infer_address_spaces(kernel_); });
+    pass([&] { share_fills(kernel_); });
     pass([&] { realize_reductions(kernel_, {}, [](const ir::Statement&) { return true; }); });
     pass([&] { align_hardware_inames(kernel_); });
     pass([&] { state_plain_bounds(kernel_); });

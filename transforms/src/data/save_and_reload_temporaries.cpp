@@ -18,8 +18,6 @@ namespace loopwright {
 namespace transforms {
 namespace {
 
-constexpr int innermost = 2 * ir::Origin::unblocked;
-
 class Spiller {
  public:
   Spiller(ir::KernelData& kernel, const ir::Variable& temporary, const LiveRange& range, const ir::Step& step)
@@ -87,7 +85,7 @@ class Spiller {
                           .span = step_.span,
                           .tagged_by = step_});
       copy.loops.inames.push_back(iname);
-      copy.loops.origin.push_back({iname, iname, innermost});
+      copy.loops.origin.push_back({iname, iname, ir::Origin::unblocked});
       inames.emplace(coordinate_name(at), iname);
       subscripts.push_back(ir::name(iname));
     }

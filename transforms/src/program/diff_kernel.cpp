@@ -3,7 +3,6 @@
 
 #include "loopwright/transforms/diff_kernel.hpp"
 
-#include <algorithm>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -149,9 +148,7 @@ class Differentiation {
     const Symbol iname = kernel_.fresh_name(name);
     kernel_.inames.put({.name = iname, .span = step_.span});
     const poly::Set range = poly::below(iname - ir::to_affine(axis.base).value_or(0), *ir::to_affine(axis.extent));
-    int depth = 0;
-    for (const ir::Origin& outer : loops.origin) depth = std::max(depth, outer.depth);
-    loops = loops.around(ir::Loops::as_written({iname}, range, depth + 1));
+    loops = loops.around(ir::Loops::as_written({iname}, range, ir::Origin::unblocked));
     return ir::name(iname);
   }
 
