@@ -1,6 +1,8 @@
 #include "loops/inames.hpp"
 
+#include <algorithm>
 #include <string>
+#include <utility>
 
 #include "loopwright/frontend/lexer.hpp"
 #include "loopwright/support/format.hpp"
@@ -156,13 +158,18 @@ std::unordered_set<Symbol> written_loops_of(const ir::KernelData& kernel) {
 }
 
 void keep_idle_inames(const ir::KernelData& before, ir::KernelData& kernel) {
-  const std::unordered_set<Symbol> used = inames_in_use(kernel);
-  for (const ir::Iname& iname : before.inames) {
-    const auto declares = [&](const ir::Loops& loops) { return contains(loops.inames, iname.name); };
-    if (used.contains(iname.name) || any_of(kernel.idle_loops, declares)) continue;
-    kernel.inames.put(iname);
-    kernel.idle_loops.push_back(ir::Loops::as_written({iname.name}, ir::domain_of(before, {iname.name})));
-  }
+  std::unordered_set<Symbol> known = inames_in_use(kernel);
+  for (const ir::Loops& idle : kernel.idle_loops) known.insert(idle.inames.begin(), idle.inames.end());
+  const auto declare = [&](const ir::Loops& nest) {
+    for (const Symbol iname : nest.inames) {
+      if (!before.inames.contains(iname) || !known.insert(iname).second) continue;
+      kernel.inames.put(before.inames.at(iname));
+      kernel.idle_loops.push_back(ir::Loops::as_written({iname}, nest.domain.project_out(without(nest.inames, {iname})),
+                                                        ir::Origin::unblocked));
+    }
+  };
+  for_each_nest(before, [&](const ir::Statement&, const ir::Loops& nest) { declare(nest); });
+  for (const ir::Loops& idle : before.idle_loops) declare(idle);
 }
 
 }  // namespace loopwright::transforms

@@ -24,35 +24,6 @@ void insert_as_in(const std::vector<T>& model, std::vector<T>& items, const T& i
   items.insert(std::find_if(items.begin(), items.end(), follows), item);
 }
 
-/// Of the nests that hold `iname`, the one that has most in common with `loops`; a neighbour's if there is one.
-ir::Loops closest_nest(const ir::KernelData& kernel, Symbol iname, const ir::Loops& loops, const Symbols& neighbours) {
-  const std::unordered_set<Symbol> preferred(neighbours.begin(), neighbours.end());
-  ir::Loops best;
-  std::tuple<bool, bool, std::size_t> best_score;
-  for_each_nest(kernel, [&](const ir::Statement& statement, const ir::Loops& nest) {
-    if (!contains(nest.inames, iname)) return;
-    const std::tuple score(!nest.origin.empty(), preferred.contains(statement.name),
-                           common(nest.inames, loops.inames).size());
-    if (!best.inames.empty() && score <= best_score) return;
-    best = nest;
-    best_score = score;
-  });
-  if (!best.inames.empty()) return best;
-  const auto idle = std::find_if(kernel.idle_loops.begin(), kernel.idle_loops.end(),
-                                 [&](const ir::Loops& declared) { return contains(declared.inames, iname); });
-  return idle != kernel.idle_loops.end() ? *idle : best;
-}
-
-/// Makes a written loop of its own of each of `inames` that would only repeat an iteration.
-void count_repetitions(const ir::KernelData& kernel, ir::Loops& loops, const Symbols& inames) {
-  for (const Symbol iname : inames) {
-    if (any_of(loops.origin, [&](const ir::Origin& origin) { return origin.value.mentions(iname); })) continue;
-    const std::unordered_set<Symbol> taken = written_loops_of(kernel);
-    const Symbol loop = ir::first_free_name(iname.str(), [&](Symbol name) { return taken.contains(name); });
-    loops.origin.push_back({loop, iname, loops.origin.empty() ? 0 : loops.origin.back().depth});
-  }
-}
-
 /// Where a statement that is outside some parts of a split loop stands in that loop: at their first iteration, or at
 /// their last if it waits for something in them.
 poly::Substitution place_among(const ir::KernelData& kernel, const ir::Loops& model, const ir::Statement& statement) {
@@ -80,55 +51,89 @@ void join_written_loops(const ir::KernelData& kernel, const ir::Loops& model, Sy
   }
 }
 
-/// `inames`, and the parts of the same written loops that are on hardware axes.
-Symbols with_hardware_parts(const ir::KernelData& kernel, const Symbols& inames, const Symbols& neighbours) {
-  Symbols all = inames;
-  for (const Symbol iname : inames) {
-    for (const ir::Origin& origin : closest_nest(kernel, iname, {}, neighbours).origin) {
-      if (!origin.value.mentions(iname)) continue;
-      add_each_unique(all,
-                      filtered(origin.value.symbols(), [&](Symbol part) { return kernel.tag_of(part).is_hardware(); }));
-    }
-  }
-  return all;
-}
-
 }  // namespace
 
 bool is_update(const ir::KernelData& kernel, const ir::Statement& statement) {
   return !common(analysis::variables_written(statement), analysis::variables_read(kernel, statement)).empty();
 }
 
-void enter_loops(const ir::KernelData& kernel, ir::Statement& statement, const Symbols& inames,
-                 const Symbols& neighbours, const Span& where) {
+LoopMembership::LoopMembership(ir::KernelData kernel, Span where, const Symbols& neighbours)
+    : kernel_(std::move(kernel)), where_(std::move(where)), written_loops_(written_loops_of(kernel_)) {
+  const std::unordered_set<Symbol> preferred(neighbours.begin(), neighbours.end());
+  for_each_nest(kernel_, [&](const ir::Statement& statement, const ir::Loops& nest) {
+    ir::Loops& known = nests_[{nest.inames, preferred.contains(statement.name)}];
+    if (known.origin.empty()) known = nest;
+  });
+}
+
+/// Of the nests that hold `iname`, the one that has most of `inames`; a neighbour's if there is one.
+ir::Loops LoopMembership::closest_nest(Symbol iname, const Symbols& inames) const {
+  const ir::Loops* best = nullptr;
+  std::tuple<bool, bool, std::size_t> best_score;
+  for (const auto& [key, nest] : nests_) {
+    if (!contains(nest.inames, iname)) continue;
+    const std::tuple score(!nest.origin.empty(), key.second, common(nest.inames, inames).size());
+    if (best != nullptr && score <= best_score) continue;
+    best = &nest;
+    best_score = score;
+  }
+  for (const ir::Loops& idle : kernel_.idle_loops) {
+    if (best == nullptr && contains(idle.inames, iname)) best = &idle;
+  }
+  return best != nullptr ? *best : ir::Loops();
+}
+
+/// `inames`, and the parts of the same written loops that are on hardware axes.
+Symbols LoopMembership::with_hardware_parts(const Symbols& inames) const {
+  const auto is_hardware = [&](Symbol part) { return kernel_.tag_of(part).is_hardware(); };
+  Symbols all = inames;
+  for (const Symbol iname : inames) {
+    for (const ir::Origin& origin : closest_nest(iname, inames).origin) {
+      if (origin.value.mentions(iname)) add_each_unique(all, filtered(origin.value.symbols(), is_hardware));
+    }
+  }
+  return all;
+}
+
+/// Makes a written loop of its own of each of `inames` that would only repeat an iteration.
+void LoopMembership::count_repetitions(ir::Loops& loops, const Symbols& inames) const {
+  for (const Symbol iname : inames) {
+    if (any_of(loops.origin, [&](const ir::Origin& origin) { return origin.value.mentions(iname); })) continue;
+    const Symbol loop = ir::first_free_name(iname.str(), [&](Symbol name) { return written_loops_.contains(name); });
+    loops.origin.push_back({loop, iname, ir::Origin::unblocked});
+  }
+}
+
+void LoopMembership::enter(ir::Statement& statement, const Symbols& inames) {
   ir::Loops& loops = statement.loops;
   // Every work-item comes to a barrier, whether or not its iname is listed.
-  const Symbols added =
-      without(statement.is_barrier() ? with_hardware_parts(kernel, inames, neighbours) : inames, loops.inames);
-  ir::for_each_nest(kernel, statement, [&](const ir::Loops& nest) {
+  const Symbols added = without(statement.is_barrier() ? with_hardware_parts(inames) : inames, loops.inames);
+  ir::for_each_nest(kernel_, statement, [&](const ir::Loops& nest) {
     if (const Symbols swept = common(added, nest.inames); !swept.empty()) {
-      throw error(where, "'{}' cannot be put inside {}, which it sweeps itself", statement.name, quote_each(swept))
+      throw error(where_, "'{}' cannot be put inside {}, which it sweeps itself", statement.name, quote_each(swept))
           .note(statement.span, "the statement is here");
     }
   });
   if (added.empty()) return;
-  loops.domain = loops.domain & ir::domain_of(kernel, added, loops.inames);
+  const auto [domain, is_new] = domains_.try_emplace({added, loops.inames});
+  if (is_new) domain->second = ir::domain_of(kernel_, added, loops.inames);
+  loops.domain = loops.domain & domain->second;
   std::vector<ir::Loops> models;
   for (const Symbol iname : added) {
-    models.push_back(closest_nest(kernel, iname, loops, neighbours));
+    models.push_back(closest_nest(iname, loops.inames));
     insert_as_in(models.back().inames, loops.inames, iname);
   }
   if (statement.duty != ir::Duty::written) return;
-  for (std::size_t at = 0; at < added.size(); ++at) join_written_loops(kernel, models[at], added[at], statement);
-  if (is_update(kernel, statement)) count_repetitions(kernel, loops, added);
+  for (std::size_t at = 0; at < added.size(); ++at) join_written_loops(kernel_, models[at], added[at], statement);
+  if (is_update(kernel_, statement)) count_repetitions(loops, added);
 }
 
-void leave_loops(const ir::KernelData& kernel, ir::Statement& statement, const Symbols& inames, const Span& where) {
+void LoopMembership::leave(ir::Statement& statement, const Symbols& inames) const {
   Symbols needed{statement.exits};
   ir::for_each_expression(
-      statement, [&](const ir::Expr& expr) { append(needed, ir::free_names(ir::expand_rules(expr, kernel.rules))); });
+      statement, [&](const ir::Expr& expr) { append(needed, ir::free_names(ir::expand_rules(expr, kernel_.rules))); });
   if (const Symbols used = common(inames, needed); !used.empty()) {
-    throw error(where, "'{}' cannot be taken out of {}, which it mentions", statement.name, quote_each(used))
+    throw error(where_, "'{}' cannot be taken out of {}, which it mentions", statement.name, quote_each(used))
         .note(statement.span, "the statement is here");
   }
   ir::Loops& loops = statement.loops;
@@ -136,8 +141,8 @@ void leave_loops(const ir::KernelData& kernel, ir::Statement& statement, const S
   loops.domain = loops.domain.project_out(inames);
   std::erase_if(loops.origin,
                 [&](const ir::Origin& origin) { return !common(origin.value.symbols(), inames).empty(); });
-  if (statement.duty == ir::Duty::written && is_update(kernel, statement)) {
-    count_repetitions(kernel, loops, loops.inames);
+  if (statement.duty == ir::Duty::written && is_update(kernel_, statement)) {
+    count_repetitions(loops, loops.inames);
   }
 }
 

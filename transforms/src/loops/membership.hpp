@@ -2,6 +2,11 @@
 
 // Changing which loops a statement is in.
 
+#include <map>
+#include <unordered_set>
+#include <utility>
+#include <vector>
+
 #include "loopwright/ir/kernel_data.hpp"
 
 namespace loopwright::transforms {
@@ -9,12 +14,29 @@ namespace loopwright::transforms {
 /// Whether the statement reads a variable that it writes, so that running it twice is not the same as once.
 bool is_update(const ir::KernelData& kernel, const ir::Statement& statement);
 
-/// Puts a statement inside more loops, which it shares with the kernel's statements. Where it is a barrier or updates
-/// a variable, each new iteration counts as a written one; otherwise the parts of a split loop merely repeat it.
-/// `neighbours` are the ids of the statements whose written loops it prefers to join.
-void enter_loops(const ir::KernelData& kernel, ir::Statement& statement, const Symbols& inames,
-                 const Symbols& neighbours, const Span& where);
-/// The reverse. The statement must not mention the inames.
-void leave_loops(const ir::KernelData& kernel, ir::Statement& statement, const Symbols& inames, const Span& where);
+/// The loops of a kernel, for any number of statements to enter and leave.
+class LoopMembership {
+ public:
+  /// `neighbours` are the ids of the statements whose written loops a newcomer prefers to join.
+  LoopMembership(ir::KernelData kernel, Span where, const Symbols& neighbours = {});
+
+  /// Where the statement is a barrier or an update, each new iteration counts as a written one. Otherwise the parts
+  /// of a split loop merely repeat it.
+  void enter(ir::Statement& statement, const Symbols& inames);
+  /// The statement must not mention the inames.
+  void leave(ir::Statement& statement, const Symbols& inames) const;
+
+ private:
+  ir::Loops closest_nest(Symbol iname, const Symbols& inames) const;
+  Symbols with_hardware_parts(const Symbols& inames) const;
+  void count_repetitions(ir::Loops& loops, const Symbols& inames) const;
+
+  ir::KernelData kernel_;
+  Span where_;
+  /// By their inames, and whether they are a neighbour's.
+  std::map<std::pair<Symbols, bool>, ir::Loops> nests_;
+  std::unordered_set<Symbol> written_loops_;
+  std::map<std::pair<Symbols, Symbols>, poly::Set> domains_;  ///< of some inames, given others
+};
 
 }  // namespace loopwright::transforms

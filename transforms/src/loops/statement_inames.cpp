@@ -122,12 +122,12 @@ Kernel add_inames_to_insn(const Kernel& kernel, const Names& inames, const Text&
   using namespace transforms;
   const Match match = Match::parse(insn_match);
   return edit_loops(kernel, inames, match, [&](ir::KernelData& data) {
-    const ir::KernelData before = data;
+    LoopMembership loops(data, call);
     const Symbols added = require_inames(data, inames, call);
     for (const Symbol id : match.require(data, call)) {
       data.statements.edit(id, [&](ir::Statement& statement) {
         if (without(added, statement.loops.inames).empty()) return;
-        enter_loops(before, statement, added, {}, call);
+        loops.enter(statement, added);
         statement.moved_by = {fmt::format("putting '{}' inside {}", id, quote_each(added)), call};
       });
     }
@@ -140,6 +140,7 @@ Kernel remove_inames_from_insn(const Kernel& kernel, const Names& inames, const 
   const Match match = Match::parse(insn_match);
   return edit_loops(kernel, inames, match, [&](ir::KernelData& data) {
     const ir::KernelData before = data;
+    const LoopMembership loops(data, call);
     const Symbols removed = require_inames(data, inames, call);
     const Symbols ids = filtered(match.require(data, call), [&](Symbol id) {
       return !common(removed, data.statements.at(id).loops.inames).empty();
@@ -147,7 +148,7 @@ Kernel remove_inames_from_insn(const Kernel& kernel, const Names& inames, const 
     if (ids.empty()) throw error(call, "no statement that matches '{}' is in {}", match, quote_each(removed));
     for (const Symbol id : ids) {
       data.statements.edit(id, [&](ir::Statement& statement) {
-        leave_loops(before, statement, removed, call);
+        loops.leave(statement, removed);
         statement.moved_by = {fmt::format("taking '{}' out of {}", id, quote_each(removed)), call};
       });
     }

@@ -67,8 +67,8 @@ void insert_barrier(ir::KernelData& kernel, const Symbols& before, const Symbols
   const char* default_id = barrier.kind == ir::StatementKind::global_barrier ? "g_barrier" : "l_barrier";
   barrier.name = kernel.fresh_id(options.id_based_on.empty() ? default_id : options.id_based_on.view());
   if (!options.within_inames.empty()) {
-    enter_loops(kernel, barrier, require_inames(kernel, options.within_inames, call), before.empty() ? after : before,
-                call);
+    LoopMembership(kernel, call, before.empty() ? after : before)
+        .enter(barrier, require_inames(kernel, options.within_inames, call));
   }
   for (const Symbol id : after) {
     kernel.statements.edit(id, [&](ir::Statement& statement) { statement.dependencies.push_back(barrier.name); });
