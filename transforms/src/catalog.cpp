@@ -34,6 +34,8 @@ const script::Catalog& catalog() {
                                               "collect_common_factors_on_increment",
                                               "fold_constants",
                                               "simplify_indices",
+                                              "pipeline",
+                                              "swizzle",
                                               "alias_temporaries",
                                               "allocate_temporaries_for_base_storage",
                                               "concatenate_arrays",

@@ -9,12 +9,15 @@
 #include "loopwright/analysis/types.hpp"
 #include "loopwright/ir/reindex.hpp"
 #include "loopwright/lower/rewrites.hpp"
+#include "pipelines.hpp"
 #include "prepare.hpp"
 #include "privatize.hpp"
 #include "relax_guards.hpp"
 #include "share_fills.hpp"
 #include "trees/buffers.hpp"
 #include "trees/builder.hpp"
+#include "trees/group_bands.hpp"
+#include "trees/swizzles.hpp"
 #include "trees/work_items.hpp"
 
 namespace loopwright::lower {
@@ -75,7 +78,10 @@ class Lowering {
     pass([&] { program_.conditional_warnings = find_skipped_statements(kernel_, warnings_); });
     pass([&] { analysis::infer_address_spaces(kernel_); });
     pass([&] { share_fills(kernel_); });
-    pass([&] { realize_reductions(kernel_, {}, [](const ir::Statement&) { return true; }); });
+    pass([&] {
+      realize_reductions(kernel_, {.has_warps = options_.target == Target::cuda},
+                         [](const ir::Statement&) { return true; });
+    });
     pass([&] { align_hardware_inames(kernel_); });
     pass([&] { state_plain_bounds(kernel_); });
   }
@@ -89,6 +95,10 @@ class Lowering {
     for (std::size_t at = 0; at < kernel_.statements.size(); ++at)
       program_.has_only_parallel_meaning |= schedule.events.is_in_lockstep(at);
     for (const auto& [one, other] : options_.identical_arguments) check_identical_arguments(schedule, one, other);
+    pipelines_ = plan_pipelines(schedule);
+    // A processor's caches fetch ahead by themselves.
+    if (options_.target == Target::c) pipelines_.clear();
+    replace_barrier_needs(schedule, pipelines_, needs);
     Barriers barriers = place_barriers(schedule, std::move(needs));
     program_.warnings = warnings_.take();
     return barriers;
@@ -119,7 +129,9 @@ class Lowering {
         program_.buffers.edit(name, [](Buffer& buffer) { buffer.may_alias = true; });
     }
     for (auto& [node, fences_global] : barriers) fences_global = fences_global || !spilled.empty();
-    build_trees(schedule, final_kernel, barriers, spilled, indexer, program_);
+    prepare_swizzles(final_kernel, program_);
+    build_trees(schedule, final_kernel, barriers, pipelines_, spilled, indexer, program_);
+    apply_swizzles(final_kernel, indexer, program_);
     if (!program_.checked_subscripts.empty()) {
       program_.fault_buffer = kernel_.fresh_name("first_fault");
       program_.buffers.put(
@@ -135,6 +147,7 @@ class Lowering {
     for (Launch& launch : program_.launches) {
       declare_buffers(launch, program_, short_lived);
       if (options_.target == Target::c) serialize_work_items(launch, program_, indexer, options_.backwards);
+      start_groups_in_bands(launch, kernel_.options.group_band, indexer);
       collect_parameters(launch, program_);
     }
   }
@@ -144,6 +157,7 @@ class Lowering {
   Warnings warnings_;
   Symbols implicit_arguments_;
   std::unordered_set<Symbol> unproved_;  ///< variables with a subscript that may be out of bounds
+  Pipelines pipelines_;
   Program program_;
 };
 

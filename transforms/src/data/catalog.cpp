@@ -25,6 +25,8 @@ script::Functions data_functions() {
       describe_concatenate_arrays(),
       describe_change_arg_to_image(),
       describe_set_temporary_address_space(),
+      describe_pipeline(),
+      describe_swizzle(),
       describe_alias_temporaries(),
       describe_allocate_temporaries_for_base_storage(),
       describe_save_and_reload_temporaries(),

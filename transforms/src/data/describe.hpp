@@ -27,6 +27,8 @@ script::Function describe_find_padding_multiple();
 script::Function describe_concatenate_arrays();
 script::Function describe_change_arg_to_image();
 script::Function describe_set_temporary_address_space();
+script::Function describe_pipeline();
+script::Function describe_swizzle();
 script::Function describe_alias_temporaries();
 script::Function describe_allocate_temporaries_for_base_storage();
 script::Function describe_save_and_reload_temporaries();

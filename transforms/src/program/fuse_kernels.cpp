@@ -61,6 +61,7 @@ void add_options(ir::Options& fused, const ir::Options& part) {
   fused.edit_code = fused.edit_code || part.edit_code;
   fused.check_schedule = fused.check_schedule && part.check_schedule;
   fused.check_bounds = fused.check_bounds || part.check_bounds;
+  fused.group_band = std::max(fused.group_band, part.group_band);
   fused.resident_groups = std::max(fused.resident_groups, part.resident_groups);
   if (fused.build_options != part.build_options) append(fused.build_options, part.build_options);
   add_each_unique(fused.silenced_warnings, part.silenced_warnings);

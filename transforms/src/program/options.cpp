@@ -46,6 +46,8 @@ script::Function describe_set_options() {
       Keyword{"check_bounds", &BuildOptions::check_bounds,
               "test at run time the subscripts that cannot be proved in range"},
       Keyword{"resident_groups", &BuildOptions::resident_groups, "groups that should fit on one multiprocessor"},
+      Keyword{"group_band", &BuildOptions::group_band,
+              "a GPU starts groups column by column, in bands of this many along `g.1`"},
       Keyword{"silenced_warnings", &BuildOptions::silenced_warnings, "the warnings that are not shown"},
       Keyword{"write_cl", &BuildOptions::write_code, "an older name of `write_code`"},
       Keyword{"edit_cl", &BuildOptions::edit_code, "an older name of `edit_code`"},
@@ -96,6 +98,7 @@ script::Functions describe_options() {
 }  // namespace transforms
 
 Kernel set_options(const Kernel& kernel, const BuildOptions& options, const CallSite& call) {
+  if (options.group_band.value_or(0) < 0) throw error(call, "'group_band' cannot be negative");
   if (options.resident_groups.value_or(0) < 0) throw error(call, "'resident_groups' cannot be negative");
   ir::KernelData data = *kernel;
   ir::Options& own = data.options;
@@ -104,6 +107,7 @@ Kernel set_options(const Kernel& kernel, const BuildOptions& options, const Call
   own.build_options = options.build_options.value_or(own.build_options);
   own.check_schedule = options.check_schedule.value_or(own.check_schedule);
   own.check_bounds = options.check_bounds.value_or(own.check_bounds);
+  own.group_band = options.group_band.value_or(own.group_band);
   own.resident_groups = options.resident_groups.value_or(own.resident_groups);
   own.silenced_warnings = options.silenced_warnings.value_or(own.silenced_warnings);
   return data;

@@ -24,7 +24,8 @@ class BarrierPlacer {
     // A barrier in an inner loop may serve an outer need too, and the latest place serves the most later needs.
     std::ranges::stable_sort(needs, {}, [&](const BarrierNeed& need) {
       const std::size_t body_depth = is_carried(need) ? need.level + 1 : need.level;
-      return std::tuple(~body_depth, is_carried(need), need.skips_an_iteration, nest_.positions[need.second].node);
+      return std::tuple(!need.is_pinned, ~body_depth, is_carried(need), need.skips_an_iteration,
+                        nest_.positions[need.second].node);
     });
     for (const BarrierNeed& need : needs) serve(need);
     return std::move(barriers_);
@@ -75,13 +76,13 @@ class BarrierPlacer {
 
   void serve(const BarrierNeed& need) {
     const std::size_t depth = is_carried(need) ? need.level + 1 : need.level;
-    if (bool* fences_global = barrier_for(need, depth)) {
+    if (bool* fences_global = need.is_pinned ? nullptr : barrier_for(need, depth)) {
       *fences_global = *fences_global || need.is_global;
       return;
     }
     const Symbol loop = divergent_loop(need.second, depth);
     if (!loop) {
-      barriers_[node_at(need.second, depth)] = need.is_global;
+      barriers_[node_at(need.second, depth)] |= need.is_global;
       return;
     }
     const Error fault =

@@ -80,6 +80,7 @@ struct BarrierNeed {
   bool is_global = false, is_certain = true;
   /// A whole iteration of that loop always lies between them, so a barrier anywhere in its body will do.
   bool skips_an_iteration = false;
+  bool is_pinned = false;  ///< only a barrier directly before the second will do
 
   auto operator<=>(const BarrierNeed&) const = default;
 };

@@ -22,12 +22,13 @@ class Emitter {
  public:
   using Ranges = std::map<Symbol, analysis::HardwareRange>;
 
-  Emitter(ir::KernelData& kernel, const Ranges& ranges, const ir::Statement& owner)
-      : kernel_(kernel), ranges_(ranges), owner_(owner) {}
+  Emitter(ir::KernelData& kernel, const Ranges& ranges, const ir::Statement& owner, bool has_warps)
+      : kernel_(kernel), ranges_(ranges), owner_(owner), has_warps_(has_warps) {}
 
   const ir::KernelData& kernel() const { return kernel_; }
   const ir::Statement& owner() const { return owner_; }
   const analysis::HardwareRange& range_of(Symbol iname) const { return ranges_.at(iname); }
+  bool has_warps() const { return has_warps_; }
 
   /// A temporary for each part of the tuple. Unless `is_checked`, it is taken to be right by construction.
   Symbols declare(const Monoid& monoid, const std::string& name, bool is_checked,
@@ -41,6 +42,8 @@ class Emitter {
   void combine(const std::string& role, const Scope& scope, const Monoid& monoid, const ir::Exprs& targets,
                ir::Exprs earlier, ir::Exprs later, const Symbols& unentered = {});
   void global_barrier();
+  /// The value that the work-item has whose lane in the warp is this one's XOR `distance`.
+  ir::Expr shuffled(const ir::Expr& value, DType type, int distance);
 
   /// The statements, in order.
   std::vector<ir::Statement> take() { return std::move(statements_); }
@@ -55,6 +58,7 @@ class Emitter {
   ir::KernelData& kernel_;
   const Ranges& ranges_;
   const ir::Statement& owner_;
+  bool has_warps_;
   std::vector<ir::Statement> statements_;
 };
 
@@ -77,6 +81,13 @@ struct Fold {
 ir::Exprs fold(Emitter& emitter, const Scope& scope, const Fold& reduction);
 /// Folds over the inames of `reduction` in the scope, where it may be that only some work-items have any.
 ir::Exprs fold_sequentially(Emitter& emitter, const Scope& scope, const Fold& reduction);
+
+constexpr int warp_size = 32;
+/// Whether each row of every group is made of whole warps.
+bool has_whole_warps(const ir::KernelData& kernel, const Emitter::Ranges& ranges);
+bool can_fold_in_warps(const Emitter& emitter, const Scope& scope, const Monoid& monoid, Symbol iname);
+/// Gives each work-item the fold of `values` over its warp.
+ir::Exprs fold_in_warps(Emitter& emitter, const Scope& scope, const Monoid& monoid, const ir::Exprs& values);
 
 /// Local arrays with an element for each work-item, which holds what that work-item has folded.
 struct Lanes {

@@ -46,13 +46,40 @@ void combine_lanes(Emitter& emitter, const Scope& scope, const Fold& reduction, 
   }
 }
 
+/// The first work-item of each warp shares that warp's result, and whoever needs the whole folds those.
+Exprs combine_warps(Emitter& emitter, const Scope& outside, const Scope& scope, const Fold& reduction,
+                    const Lanes& lanes, const Exprs& partial) {
+  const Exprs of_warp = fold_in_warps(emitter, scope, reduction.monoid, partial);
+  emitter.assign("share", scope.where(poly::equal(poly::modulo(lanes.own, warp_size), 0)), lanes.at(lanes.own), of_warp,
+                 {});
+  if (lanes.count == warp_size) return lanes.at(0);
+  const Symbol warp = emitter.declare_iname("warp");
+  const auto operands = [&](const Scope&) { return lanes.at(poly::Affine(warp) * warp_size); };
+  const ir::Loops warps{{warp}, poly::below(warp, lanes.count / warp_size), {}};
+  return fold_sequentially(emitter, outside, {reduction.monoid, warps, operands, {}, false, reduction.span});
+}
+
 Exprs fold_across_work_items(Emitter& emitter, const Scope& outside, const Fold& reduction, Symbol iname) {
   const Lanes lanes(emitter, outside, reduction.monoid, iname, reduction.span);
   const Scope scope = outside.around({{iname}, poly::below(lanes.own, lanes.count), {}});
   const Exprs partial = fold(emitter, scope, without_iname(reduction, iname));
+  if (can_fold_in_warps(emitter, scope, reduction.monoid, iname))
+    return combine_warps(emitter, outside, scope, reduction, lanes, partial);
   emitter.assign("share", scope, lanes.at(lanes.own), partial, {});
   combine_lanes(emitter, scope, reduction, lanes);
   return lanes.at(0);
+}
+
+/// A local iname of the reduction that is free to share out the groups' parts as well, if there is one.
+Symbol idle_lanes(const Emitter& emitter, const Scope& outside, const Fold& reduction) {
+  const ir::KernelData& kernel = emitter.kernel();
+  for (const Symbol iname : reduction.unentered) {
+    const auto is_on_axis = [&](Symbol other) { return kernel.tag_of(other) == kernel.tag_of(iname); };
+    if (kernel.tag_of(iname).kind == TagKind::local && reduction.monoid.is_commutative &&
+        emitter.range_of(iname).base.is_constant() && !any_of(outside.loops.inames, is_on_axis))
+      return iname;
+  }
+  return {};
 }
 
 /// Each group stores its part in global memory, and a second launch folds the parts.
@@ -74,15 +101,18 @@ Exprs fold_across_groups(Emitter& emitter, const Scope& outside, const Fold& red
   emitter.global_barrier();
 
   const Symbol part = emitter.declare_iname(fmt::format("{}_part", iname));
-  subscripts.back() = ir::substitute(subscripts.back(), {{iname, ir::name(part)}});
-  const ir::Loops all_parts{{part}, groups.substitute({{iname, part}}), {}};
-  return fold_sequentially(emitter, outside,
-                           {reduction.monoid,
-                            all_parts,
-                            [&](const Scope&) { return loads_of(parts, subscripts); },
-                            {},
-                            false,
-                            reduction.span});
+  ir::Loops all_parts{{part}, {}, {}};
+  poly::Affine group = part;
+  if (const Symbol lane = idle_lanes(emitter, outside, reduction)) {
+    const poly::Affine own = lane - emitter.range_of(lane).base;
+    const std::int64_t count = analysis::work_items_of(emitter.kernel().inames.at(lane), emitter.range_of(lane));
+    all_parts = {{lane, part}, poly::below(own, count), {}};
+    group = group * count + own;
+  }
+  all_parts.domain = all_parts.domain & groups.substitute({{iname, group}});
+  subscripts.back() = ir::substitute(subscripts.back(), {{iname, ir::to_expr(group)}});
+  const auto operands = [&](const Scope&) { return loads_of(parts, subscripts); };
+  return fold(emitter, outside, {reduction.monoid, all_parts, operands, {}, false, reduction.span});
 }
 
 }  // namespace

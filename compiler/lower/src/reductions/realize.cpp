@@ -35,7 +35,10 @@ class Realizer {
  public:
   Realizer(ir::KernelData& kernel, const Emitter::Ranges& ranges, const ir::Statement& owner,
            const ReductionOptions& options)
-      : kernel_(kernel), emitter_(kernel, ranges, owner), owner_(owner), options_(options) {}
+      : kernel_(kernel),
+        emitter_(kernel, ranges, owner, options.has_warps && has_whole_warps(kernel, ranges)),
+        owner_(owner),
+        options_(options) {}
 
   /// The statements that take the owner's place. The last keeps its id.
   std::vector<ir::Statement> run() {

@@ -39,11 +39,13 @@ void require_bounded(const ir::KernelData& kernel, Symbol iname, const LoopBound
 }
 
 BodyBuilder::BodyBuilder(const Schedule& schedule, const ir::KernelData& kernel, const Barriers& barriers,
-                         Outlines& outlines, Indexer& indexer, std::size_t launch, Program& program)
+                         const Pipelines& pipelines, Outlines& outlines, Indexer& indexer, std::size_t launch,
+                         Program& program)
     : schedule_(schedule),
       kernel_(kernel),
       nest_(schedule.placement.nest),
       barriers_(barriers),
+      pipelines_(pipelines),
       outlines_(outlines),
       indexer_(indexer),
       program_(program),
@@ -74,6 +76,8 @@ Trees BodyBuilder::build(std::span<const std::size_t> nodes, const Context& cont
 }
 
 void BodyBuilder::add_barrier_before(Trees& trees, std::size_t node) const {
+  const std::size_t loop = nest_.nodes[node].parent;
+  if (pipelines_.contains(loop) && node == nest_.nodes[loop].children[0]) return;  // the pipeline places this one
   if (const auto barrier = barriers_.find(node); barrier != barriers_.end()) {
     trees.push_back({.kind = Tree::Kind::barrier, .fences_global = barrier->second});
   }
@@ -98,10 +102,18 @@ void BodyBuilder::add_tiles(Trees& trees, std::span<const std::size_t> tiles, co
       !tiles.empty() && nest_.nodes[tiles[0]].parent != 0 && tiles_.is_straight(nest_.nodes[tiles[0]].parent);
   const bool may_copy = !context.is_at_edge || (has_loop && !is_unrolled_body);
   Set whole = may_copy ? tiles_.condition(tiles, context.known) : Set();
-  if (!context.is_at_edge && program_.target != Target::c) whole = whole & alignment_for(tiles, context.known & whole);
-  if (whole.is_plainly_everything()) return add_nodes(trees, tiles, context);
+  if (whole.is_plainly_everything()) return add_whole_tiles(trees, tiles, context);
   Tree branch{.kind = Tree::Kind::branch, .value = indexer_.condition(whole, context.known)};
-  add_nodes(branch.body, tiles, {context.known & whole, context.is_at_edge});
+  add_whole_tiles(branch.body, tiles, {context.known & whole, context.is_at_edge});
+  add_nodes(branch.otherwise, tiles, {context.known, true});
+  trees.push_back(std::move(branch));
+}
+
+void BodyBuilder::add_whole_tiles(Trees& trees, std::span<const std::size_t> tiles, const Context& context) {
+  const Set aligned = context.is_at_edge || program_.target == Target::c ? Set() : alignment_for(tiles, context.known);
+  if (aligned.is_plainly_everything()) return add_nodes(trees, tiles, context);
+  Tree branch{.kind = Tree::Kind::branch, .value = indexer_.condition(aligned, context.known)};
+  add_nodes(branch.body, tiles, {context.known & aligned});
   add_nodes(branch.otherwise, tiles, {context.known, true});
   trees.push_back(std::move(branch));
 }
@@ -150,6 +162,7 @@ Trees BodyBuilder::statement_trees(const ir::Statement& statement, const Set& kn
       kernel_.variables.at(ir::element_of(statement.targets[0])->symbol).space == ir::AddressSpace::private_memory) {
     tree.atomicity = ir::Atomicity::none;
   }
+  tree.is_asynchronous = may_be_asynchronous(tree) && tree.value->dtype.size() >= 4;
   Trees trees;
   trees.push_back(std::move(tree));
   for (std::size_t at = statement.predicates.size(); at-- > 0;) {
@@ -196,7 +209,7 @@ void BodyBuilder::add_loop(Trees& trees, std::size_t node, const Context& contex
   const Pieces pieces = distinct_pieces(outline, context.known);
   if (pieces.empty()) return;
   const ir::Iname* iname = kernel_.inames.find(nest_.nodes[node].loop);
-  if (iname == nullptr || iname->head_slab + iname->tail_slab == 0 || is_exited(node))
+  if (iname == nullptr || iname->head_slab + iname->tail_slab == 0 || is_exited(node) || pipelines_.contains(node))
     return add_loop_over(trees, node, pieces, context);
   for (const Set& slab : slabs_of(pieces, *iname, context.known)) {
     const Pieces part = distinct_pieces({Set::union_of(pieces) & slab}, context.known);
@@ -227,11 +240,16 @@ void BodyBuilder::add_loop_over(Trees& trees, std::size_t node, const Pieces& pi
   loop.upper = bounds->upper;
   loop.step = bounds->step;
   loop.count = loop.loop_kind == LoopKind::unroll_hint ? kernel_.tag_of(iname).number : bounds->count;
+  if (pipelines_.contains(node)) {
+    return append_branch(trees, indexer_.condition(bounds->guard, context.known),
+                         pipelined(std::move(loop), node, {bounds->known, context.is_at_edge}));
+  }
   append_branch(loop.body, indexer_.condition(slab.gist(bounds->known), bounds->known),
                 build(nest_.nodes[node].children, Context{bounds->known & slab, context.is_at_edge}));
   if (loop.body.empty()) return;
   Trees guarded;
   if (loop.loop_kind == LoopKind::simd) {
+    loop.is_asynchronous = loop.body.size() == 1 && may_be_asynchronous(loop.body[0]);
     guarded = vectorize(std::move(loop), bounds->known, indexer_, program_);
   } else {
     guarded.push_back(std::move(loop));

@@ -2,6 +2,7 @@
 
 #include <span>
 
+#include "pipelines.hpp"
 #include "trees/loop_bounds.hpp"
 #include "trees/whole_tiles.hpp"
 
@@ -10,8 +11,8 @@ namespace loopwright::lower {
 /// Turns nodes of the scheduled nest that lie in one launch into loops, guards and statements.
 class BodyBuilder {
  public:
-  BodyBuilder(const Schedule& schedule, const ir::KernelData& kernel, const Barriers& barriers, Outlines& outlines,
-              Indexer& indexer, std::size_t launch, Program& program);
+  BodyBuilder(const Schedule& schedule, const ir::KernelData& kernel, const Barriers& barriers,
+              const Pipelines& pipelines, Outlines& outlines, Indexer& indexer, std::size_t launch, Program& program);
 
   Trees build(std::span<const std::size_t> nodes, const poly::Set& known) { return build(nodes, Context{known}); }
 
@@ -25,13 +26,18 @@ class BodyBuilder {
   /// What the sizes must meet, beyond `known`, for the tiles' vector loops to be aligned.
   poly::Set alignment_for(std::span<const std::size_t> tiles, const poly::Set& known) const;
   void add_barrier_before(Trees& trees, std::size_t node) const;
-  /// These two leave out the barrier before the first node.
+  /// These three leave out the barrier before the first node.
   void add_tiles(Trees& trees, std::span<const std::size_t> tiles, const Context& context);
+  void add_whole_tiles(Trees& trees, std::span<const std::size_t> tiles, const Context& context);
   void add_nodes(Trees& trees, std::span<const std::size_t> nodes, const Context& context);
   void add_loop(Trees& trees, std::size_t node, const Context& context);
   void add_loop_over(Trees& trees, std::size_t node, const Pieces& pieces, const Context& context,
                      const poly::Set& slab = {});
   Trees statement_trees(const ir::Statement& statement, const poly::Set& known);
+  /// What takes the place of the loop, whose body is still empty, if it has a pipeline.
+  Trees pipelined(Tree loop, std::size_t node, const Context& inside);
+  /// Whether the tree fills a pipelined temporary straight from global memory.
+  bool may_be_asynchronous(const Tree& copy) const;
   LoopKind kind_of(std::size_t node) const;
   bool is_exited(std::size_t node) const;
 
@@ -39,6 +45,7 @@ class BodyBuilder {
   const ir::KernelData& kernel_;
   const analysis::LoopNest& nest_;
   const Barriers& barriers_;
+  const Pipelines& pipelines_;
   Outlines& outlines_;
   Indexer& indexer_;
   Program& program_;

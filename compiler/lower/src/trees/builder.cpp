@@ -17,12 +17,13 @@ using poly::Set;
 
 class HostBuilder {
  public:
-  HostBuilder(const Schedule& schedule, const ir::KernelData& kernel, const Barriers& barriers, const Symbols& spilled,
-              Indexer& indexer, Program& program)
+  HostBuilder(const Schedule& schedule, const ir::KernelData& kernel, const Barriers& barriers,
+              const Pipelines& pipelines, const Symbols& spilled, Indexer& indexer, Program& program)
       : schedule_(schedule),
         kernel_(kernel),
         nest_(schedule.placement.nest),
         barriers_(barriers),
+        pipelines_(pipelines),
         spilled_(spilled),
         outlines_(schedule, kernel, barriers),
         indexer_(indexer),
@@ -187,7 +188,8 @@ class HostBuilder {
     indexer_.set_aliases(outlines_.aliases(number));
     size_grid(launch, number, statements, known);
     slice_spilled(launch, number);
-    launch.body = BodyBuilder(schedule_, kernel_, barriers_, outlines_, indexer_, number, program_).build(nodes, known);
+    launch.body = BodyBuilder(schedule_, kernel_, barriers_, pipelines_, outlines_, indexer_, number, program_)
+                      .build(nodes, known);
     indexer_.set_aliases({});
     launch.parameters = open;
     append_branch(trees, indexer_.condition(guard, outside),
@@ -199,6 +201,7 @@ class HostBuilder {
   const ir::KernelData& kernel_;
   const analysis::LoopNest& nest_;
   const Barriers& barriers_;
+  const Pipelines& pipelines_;
   const Symbols& spilled_;
   Outlines outlines_;
   Indexer& indexer_;
@@ -208,8 +211,9 @@ class HostBuilder {
 }  // namespace
 
 void build_trees(const Schedule& schedule, const ir::KernelData& kernel, const Barriers& barriers,
-                 const Symbols& spilled, Indexer& indexer, Program& program) {
-  program.host = HostBuilder(schedule, kernel, barriers, spilled, indexer, program).build(0, kernel.assumptions, {});
+                 const Pipelines& pipelines, const Symbols& spilled, Indexer& indexer, Program& program) {
+  program.host =
+      HostBuilder(schedule, kernel, barriers, pipelines, spilled, indexer, program).build(0, kernel.assumptions, {});
 }
 
 }  // namespace loopwright::lower

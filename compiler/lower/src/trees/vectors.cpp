@@ -1,6 +1,7 @@
 #include "trees/vectors.hpp"
 
 #include <bit>
+#include <utility>
 
 #include "loopwright/ir/affine_expr.hpp"
 #include "loopwright/poly/bounds.hpp"
@@ -65,8 +66,16 @@ class Packer {
         indexer_(indexer),
         program_(program) {}
 
-  Trees pack(Tree assignment) {
+  /// An asynchronous copy gains nothing from a private buffer, since it would have to wait for it.
+  Trees pack(Tree assignment, bool is_asynchronous) {
     Trees trees;
+    if (is_aligned_run(assignment.value) && is_aligned_run(assignment.targets[0])) {
+      assignment.is_asynchronous = false;
+      trees.push_back(looping(std::move(assignment), LoopKind::vector));
+      trees[0].is_asynchronous = is_asynchronous;
+      return trees;
+    }
+    if (assignment.is_asynchronous) return {looping(std::move(assignment), LoopKind::simd)};
     std::vector<std::pair<Expr, Expr>> packed;
     assignment.value = ir::rewrite(assignment.value, [&](const Expr& node) {
       if (!is_aligned_run(node)) return node;
@@ -134,12 +143,13 @@ bool has_conditional(const Expr& value) {
 }  // namespace
 
 Trees vectorize(Tree loop, const Set& known, Indexer& indexer, Program& program) {
+  const bool is_asynchronous = std::exchange(loop.is_asynchronous, false);
   const Tree& first = loop.body[0];
   const bool is_plain = loop.body.size() == 1 && first.kind == Tree::Kind::assign && first.targets.size() == 1 &&
                         first.value->height < tallest && loop.lower.as_integer() == 0 && loop.count > 1 &&
                         std::has_single_bit(static_cast<std::uint64_t>(loop.count));
   if (is_plain && program.target != Target::c && !has_conditional(first.value))
-    return Packer(loop, known, indexer, program).pack(first);
+    return Packer(loop, known, indexer, program).pack(first, is_asynchronous);
   if (is_plain && program.target == Target::c) {
     const DType type = first.targets[0]->dtype;
     const bool is_native = (type.is_real() || type.is_integer()) && type.size() >= 4;

@@ -183,6 +183,22 @@ Kernel change_arg_to_image(const Kernel& kernel, const Text& name, const CallSit
 Kernel set_temporary_address_space(const Kernel& kernel, const Names& temp_var_names, const Text& address_space,
                                    const CallSite& call = CallSite());
 
+struct PipelineOptions {
+  int stages = 2;  ///< the copies of each temporary; 1 means no pipeline
+};
+
+/// Fills local prefetches `stages - 1` iterations ahead of their uses. On CUDA, plain copies become asynchronous.
+Kernel pipeline(const Kernel& kernel, const Names& temporaries, const PipelineOptions& options = {},
+                const CallSite& call = CallSite());
+
+struct SwizzleOptions {
+  int bytes = 16;  ///< the size of the units that move whole
+};
+
+/// Permutes each row of local arrays by XOR with its number, so that a column is spread over the banks.
+Kernel swizzle(const Kernel& kernel, const Names& temporaries, const SwizzleOptions& options = {},
+               const CallSite& call = CallSite());
+
 struct AliasOptions {
   Text base_name_prefix;                      ///< the name of the storage; "temp_storage" otherwise
   bool synchronize_for_exclusive_use = true;  ///< finish with one of the temporaries before starting on the next

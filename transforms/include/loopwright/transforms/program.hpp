@@ -116,6 +116,7 @@ struct BuildOptions {
   std::optional<bool> check_schedule;                     ///< off, order and races are your business
   std::optional<bool> check_bounds;    ///< test at run time the subscripts that cannot be proved in range
   std::optional<int> resident_groups;  ///< groups that should fit on one multiprocessor
+  std::optional<int> group_band;       ///< a GPU starts groups column by column, in bands of this many along g.1
   std::optional<std::vector<std::string>> silenced_warnings;
 };
 
