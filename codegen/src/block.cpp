@@ -1,12 +1,46 @@
 #include "block.hpp"
 
+#include <limits>
+
 #include "loopwright/ir/traverse.hpp"
 #include "loopwright/support/format.hpp"
 #include "shallow.hpp"
 
 namespace loopwright::codegen {
 
+namespace {
+
+/// The space at which to break a long line: in as few brackets as can be, at a loose operator, and late.
+std::size_t best_break(std::string_view text, std::size_t width) {
+  std::size_t best = std::string_view::npos;
+  int depth = 0, least_cost = std::numeric_limits<int>::max();
+  for (std::size_t at = 1; at + 2 < text.size() && (at < width || best == std::string_view::npos); ++at) {
+    if (text[at] == '(' || text[at] == '[') ++depth;
+    if (text[at] == ')' || text[at] == ']') --depth;
+    if (text[at] != ' ' || at < width / 3) continue;
+    const char last = text[at - 1];
+    if (std::string_view(",;?:|&+-*/").find(last) == std::string_view::npos) continue;
+    const int cost = 3 * depth + (last == '*' || last == '/' ? 2 : last == '+' || last == '-' ? 1 : 0);
+    if (cost > least_cost) continue;
+    least_cost = cost;
+    best = at;
+  }
+  return best;
+}
+
+}  // namespace
+
 void Block::line(std::string_view text) {
+  constexpr std::size_t width = 100;  // beyond the indentation
+  for (std::string indent;; indent = "    ") {
+    const std::size_t end = text.size() > width ? best_break(text, width) : std::string_view::npos;
+    verbatim_line(indent.append(text.substr(0, end)));
+    if (end == std::string_view::npos) return;
+    text.remove_prefix(end + 1);
+  }
+}
+
+void Block::verbatim_line(std::string_view text) {
   if (!text.empty()) text_.append(2 * static_cast<std::size_t>(depth_), ' ').append(text);
   text_ += '\n';
 }

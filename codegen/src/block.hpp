@@ -13,7 +13,9 @@ class Block {
  public:
   explicit Block(Context& shared) : context(shared) {}
 
+  /// Breaks a long line between operands.
   void line(std::string_view text);
+  void verbatim_line(std::string_view text);
   /// `head {`, after which lines are indented further until `close`.
   void open(std::string_view head);
   /// `} head {`

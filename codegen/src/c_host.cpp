@@ -38,6 +38,18 @@ void write_allocation(Block& block, const Buffer& buffer) {
                          block.print(as_size(context.program, length), Precedence::prefix), alignment - 1));
 }
 
+bool has_threads(const lower::Trees& trees) {
+  return any_of(trees, [](const lower::Tree& tree) {
+    return tree.loop_kind == lower::LoopKind::threads || has_threads(tree.body) || has_threads(tree.otherwise);
+  });
+}
+
+/// Threads start outside the launch's function, since GCC forgets `restrict` on entering a parallel region.
+void write_call(Block& block, const lower::Launch& launch, const std::string& function, const std::string& arguments) {
+  if (has_threads(launch.body)) block.line("#pragma omp parallel");
+  block.line(fmt::format("{}({});", function, arguments));
+}
+
 void write_launch(Block& block, const lower::Launch& launch, const std::string& function) {
   Context& context = block.context;
   std::vector<std::string> tests;
@@ -45,8 +57,10 @@ void write_launch(Block& block, const lower::Launch& launch, const std::string& 
     if (!groups || groups.as_integer() > 0) continue;
     tests.push_back(block.print(as_size(context.program, groups), Precedence::sum) + " > 0");
   }
-  block.line(fmt::format("{}{}({});", tests.empty() ? "" : fmt::format("if ({}) ", join(tests, " && ")), function,
-                         join(launch.parameters, ", ", [&](Symbol name) { return context.names.of(name); })));
+  if (!tests.empty()) block.open(fmt::format("if ({})", join(tests, " && ")));
+  write_call(block, launch, function,
+             join(launch.parameters, ", ", [&](Symbol name) { return context.names.of(name); }));
+  if (!tests.empty()) block.close();
 }
 
 void write_plan(Block& block, const std::vector<Source::Function>& functions) {
@@ -89,7 +103,9 @@ std::string entry_function(Context& context, const lower::Launch& launch, const 
                                  : context.library.type(value_type(context.program, parameter));
     arguments.push_back(fmt::format("*({}*)lw_args[{}]", type, arguments.size()));
   }
-  return function_text("void", name, {"void** lw_args"}, fmt::format("  {}({});\n", function, join(arguments)));
+  Block block(context);
+  write_call(block, launch, function, join(arguments));
+  return function_text("void", name, {"void** lw_args"}, block.text());
 }
 
 std::string host_function(Context& context, const std::vector<Source::Function>& functions, const std::string& name) {

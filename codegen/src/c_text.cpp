@@ -37,7 +37,7 @@ void write_lines(Block& block, std::string_view text) {
     shared = std::min(shared, line.find_first_not_of(" \t"));
     if (shared != std::string_view::npos) lines.push_back(line);
   }
-  for (const std::string_view line : lines) block.line(line.substr(std::min(shared, line.size())));
+  for (const std::string_view line : lines) block.verbatim_line(line.substr(std::min(shared, line.size())));
 }
 
 }  // namespace

@@ -56,8 +56,8 @@ std::string loop_pragma(const lower::Tree& loop) {
   constexpr std::int64_t most_unrolled = 65534;
   switch (loop.loop_kind) {
     case lower::LoopKind::threads:
-      return loop.count > 1 ? fmt::format("#pragma omp parallel for collapse({})", loop.count)
-                            : "#pragma omp parallel for";
+      // The function's caller starts the threads (see c_host.cpp).
+      return loop.count > 1 ? fmt::format("#pragma omp for collapse({})", loop.count) : "#pragma omp for";
     case lower::LoopKind::simd:
       return "#pragma omp simd";
     case lower::LoopKind::unrolled:
