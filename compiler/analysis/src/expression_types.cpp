@@ -71,8 +71,8 @@ Estimates ExpressionTypes::of(const ir::Expr& expr, IsPending is_pending) {
     // The type of a conditional does not wait for that of its condition.
     const bool is_condition = expr.is(Op::select) && operands.empty();
     const Estimates results = is_condition ? known({{DType::boolean()}}) : of(operand, is_pending);
-    if (!expr.is(ir::Kind::reduce) || expr->operands.size() > 1) require_results(operand, results.size(), 1);
-    append(operands, results);
+    require_results(operand, results.size(), 1);
+    operands.push_back(results[0]);
   });
   if (!all_of(operands, [](const Estimate& operand) { return bool(operand.type.dtype); })) {
     return {without_pending(expr, operands)};

@@ -95,9 +95,8 @@ class Typing {
 
   void require(std::size_t operand, bool (*accepts)(DType), std::string_view needed, std::string_view help = "") const {
     if (accepts(operands_[operand].dtype)) return;
-    // A reduction may take all its operands from one expression.
-    const ir::Expr& culprit = expr_[std::min(operand, expr_->operands.size() - 1)];
-    throw error(expr_->span, "{} needs {}, but {} has type {}", excerpt(expr_), needed, excerpt(culprit),
+
+    throw error(expr_->span, "{} needs {}, but {} has type {}", excerpt(expr_), needed, excerpt(expr_[operand]),
                 operands_[operand].dtype)
         .help(std::string(help));
   }
