@@ -27,7 +27,8 @@ TEST_CASE("the C source is clean C11, with one function that runs the whole kern
   kernel = split_iname(kernel, "i", 2, {.outer_tag = "g.0", .inner_tag = "l.0"});
   kernel = split_iname(kernel, "j", 2, {.outer_tag = "g.0", .inner_tag = "l.0"});
   const GeneratedCode code = generate_code(set_options(kernel, {.check_bounds = true}), Target::c);
-  CHECK(code.functions.size() == 2);
+  REQUIRE(code.functions.size() == 2);
+  CHECK(code.functions[0].groups[0] == "(n + 1)//2");
   CHECK(code.arguments.at(1).is_output);
   CHECK(code.arguments.at(1).shape == std::vector<std::string>{"n"});
 

@@ -74,7 +74,7 @@ Estimates ExpressionTypes::of(const ir::Expr& expr, IsPending is_pending) {
     require_results(operand, results.size(), 1);
     operands.push_back(results[0]);
   });
-  if (!all_of(operands, [](const Estimate& operand) { return bool(operand.type.dtype); })) {
+  if (!all_of(operands, [](const Estimate& operand) { return static_cast<bool>(operand.type.dtype); })) {
     return {without_pending(expr, operands)};
   }
   const Types types = map_to_vector(operands, [](const Estimate& operand) { return operand.type; });

@@ -370,10 +370,9 @@ DType::Field field_of(DType whole, Symbol name, const Span& where) {
   for (const DType::Field& field : fields) {
     if (field.name == name) return field;
   }
-  const Error failure = error(where, "a value of type {} has no member '{}'", whole, name);
-  if (fields.empty()) throw failure;
-  throw failure.help("its members are " +
-                     join(fields, ", ", [](const DType::Field& field) { return field.name.str(); }));
+  const std::string members = join(fields, ", ", [](const DType::Field& field) { return field.name.str(); });
+  throw error(where, "a value of type {} has no member '{}'", whole, name)
+      .help(members.empty() ? "" : "its members are " + members);
 }
 
 void require_results(const ir::Expr& expr, std::size_t given, std::size_t wanted) {
