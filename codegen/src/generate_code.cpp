@@ -12,15 +12,13 @@ namespace loopwright {
 namespace {
 
 /// In the kernel language, whose `//` and `%` agree with C's on the sizes for which anything runs.
-std::string text_of(const ir::Expr& expr) {
-  if (!expr) return {};
-  return ir::rewrite(expr,
-                     [](const ir::Expr& node) {
-                       if (node.is(ir::Op::truncating_divide))
-                         return ir::operation(ir::Op::floor_divide, node->operands);
-                       return node.is(ir::Op::truncating_modulo) ? ir::operation(ir::Op::modulo, node->operands) : node;
-                     })
-      .str();
+std::string text_of(const ir::Expr& formula) {
+  const auto as_written = [](const ir::Expr& node) {
+    if (node.is(ir::Kind::cast) && node->dtype.is_integer() && node[0]->dtype.is_integer()) return node[0];
+    if (node.is(ir::Op::truncating_divide)) return ir::operation(ir::Op::floor_divide, node->operands);
+    return node.is(ir::Op::truncating_modulo) ? ir::operation(ir::Op::modulo, node->operands) : node;
+  };
+  return formula ? ir::rewrite(formula, as_written).str() : "";
 }
 
 GeneratedCode::Argument describe(const lower::Argument& argument) {
