@@ -3,6 +3,7 @@
 #include "catalog_lists.hpp"
 #include "loopwright/frontend/make_kernel.hpp"
 #include "loopwright/script/describe.hpp"
+#include "loopwright/support/format.hpp"
 
 namespace loopwright::transforms {
 namespace {
@@ -21,7 +22,7 @@ script::Function describe_merge() {
 }  // namespace
 
 script::Example call_example(std::string call) {
-  return {example_domain, example_call, std::move(call), std::string(example_function) + "\nmerge([knl, flip])"};
+  return {example_domain, example_call, std::move(call), fmt::format("{}\nmerge([knl, flip])", example_function)};
 }
 
 script::Functions call_functions() {

@@ -35,6 +35,7 @@ struct Schedule {
   const analysis::Placement::Launch& launch_of(const Event& event) const;
   /// The variables that share memory with `variable`, itself among them.
   Symbols aliases_of(Symbol variable) const;
+  Symbols expansion_of(Symbol temporary) const;
 
   /// The points at which the two touch the same bytes of their storage, if they have the same copy of it.
   poly::Set same_memory(const Event& one, const Event& other) const;

@@ -86,6 +86,11 @@ Symbols Schedule::aliases_of(Symbol variable) const {
   return storage ? storages.at(storage) : Symbols{variable};
 }
 
+Symbols Schedule::expansion_of(Symbol temporary) const {
+  const auto found = expansions.find(temporary);
+  return found != expansions.end() ? found->second : Symbols();
+}
+
 Set Schedule::same_memory(const Event& one, const Event& other) const {
   if (one.variable() == other.variable()) return analysis::all_equal(one.cell, other.cell);
   const ir::Variable& first = kernel.variables.at(one.variable());
@@ -162,9 +167,7 @@ void Schedule::report(const Finding& finding, Axes axes, std::string_view fault,
   if (!kernel.options.check_schedule || (!finding.is_certain && !warnings.wants(warning, finding.one.variable())))
     return;
   const ir::Variable& variable = kernel.variables.at(finding.one.variable());
-  const auto widened = expansions.find(variable.name);
-  const Example example(events, finding.points, finding.one, finding.other,
-                        widened != expansions.end() ? widened->second.size() : 0);
+  const Example example(events, finding.points, finding.one, finding.other, expansion_of(variable.name).size());
   ir::Step step = axes.any() ? blame_place(finding, example, axes) : blame_order(finding, example);
   if (finding.one.variable() != finding.other.variable() && variable.placed_by) step = variable.placed_by;
   if (!step) step = {"the schedule", statement_of(finding.one).span};

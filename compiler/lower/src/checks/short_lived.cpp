@@ -1,0 +1,86 @@
+// Most temporaries are right by their place in the loop nest alone, which takes no integer sets to see.
+
+#include <algorithm>
+
+#include "checks/checks.hpp"
+#include "loopwright/ir/traverse.hpp"
+
+namespace loopwright::lower {
+namespace {
+
+using analysis::Axes;
+using Site = analysis::Events::Site;
+
+/// Whether the two share one launch, the first stands before the second, and each of `inames` is on the hardware, a
+/// loop that they share, or an axis of the temporary.
+bool runs_in_step(const Schedule& schedule, std::size_t first, std::size_t second, const Symbols& inames,
+                  Symbol temporary) {
+  const analysis::LoopNest& nest = schedule.placement.nest;
+  Symbols settled = schedule.expansion_of(temporary);
+  for (std::size_t level = 0; level < nest.shared_depth(first, second); ++level) {
+    settled.push_back(nest.nodes[nest.positions[first].path[level]].loop);
+  }
+  const auto is_settled = [&](Symbol iname) {
+    return schedule.kernel.tag_of(iname).is_hardware() || contains(settled, iname);
+  };
+  return nest.positions[first].node < nest.positions[second].node && all_of(inames, is_settled) &&
+         without(settled, inames).empty() &&
+         schedule.placement.seats[first].launch == schedule.placement.seats[second].launch;
+}
+
+/// `<> t = ...`, read later in the same iteration.
+bool is_read_where_defined(const Schedule& schedule, const Site& write, const Site& read) {
+  const ir::Statement& writer = schedule.kernel.statements[write.first];
+  const ir::Statement& reader = schedule.kernel.statements[read.first];
+  const analysis::LoopNest& written = schedule.events.written();
+  const auto has_origin = [&](const ir::Origin& origin) {
+    return any_of(reader.loops.origin,
+                  [&](const ir::Origin& other) { return other.loop == origin.loop && other.value == origin.value; });
+  };
+  return reader.duty == ir::Duty::written && without(writer.loops.inames, reader.loops.inames).empty() &&
+         all_of(writer.loops.origin, has_origin) && without(writer.predicates, reader.predicates).empty() &&
+         written.shared_depth(write.first, read.first) == writer.loops.origin.size() &&
+         written.positions[write.first].node < written.positions[read.first].node &&
+         runs_in_step(schedule, write.first, read.first, writer.loops.inames, write.second->variable()) &&
+         write.second->where.includes(read.second->where);
+}
+
+/// A use inside the key loops of its fill, which shares no other loop with it and leaves no part in another copy.
+bool is_read_where_filled(const Schedule& schedule, const Site& write, const Site& read) {
+  const ir::Expr& fill = write.second->stage;
+  const ir::Expr& use = read.second->stage;
+  if (!use || use->symbol != fill->symbol ||
+      !std::equal(fill->operands.begin() + 1, fill->operands.end(), use->operands.begin() + 1)) {
+    return false;
+  }
+  Symbols key;
+  for (std::size_t at = 1; at < fill->operands.size(); ++at) add_each_unique(key, ir::free_names(fill[at]));
+  key = common(std::move(key), write.second->loops.inames);
+  const Axes copies = analysis::copy_axes(schedule.kernel.variables.at(write.second->variable()).space);
+  const auto stays_in_copy = [&](Symbol iname) {
+    const ir::Tag tag = schedule.kernel.tag_of(iname);
+    return !tag.is_hardware() || copies[analysis::axis_of(tag)] == contains(key, iname);
+  };
+  return all_of(write.second->loops.inames, stays_in_copy) &&
+         runs_in_step(schedule, write.first, read.first, key, write.second->variable());
+}
+
+}  // namespace
+
+bool is_short_lived(const Schedule& schedule, const ir::Variable& temporary) {
+  if (temporary.base_storage || temporary.initializer) return false;
+  if (temporary.is_accumulator) return true;
+  const std::vector<Site>& sites = schedule.events.sites(temporary.name);
+  const std::vector<Site> writes = filtered(sites, [](const Site& site) { return site.second->is_write; });
+  if (writes.size() != 1 || writes[0].second->field) return false;
+  const ir::Duty duty = schedule.kernel.statements[writes[0].first].duty;
+  const bool is_filled = duty == ir::Duty::fill && writes[0].second->stage;
+  const bool is_scalar = duty == ir::Duty::written && temporary.space == ir::AddressSpace::private_memory &&
+                         temporary.axes.size() == schedule.expansion_of(temporary.name).size();
+  return (is_filled || is_scalar) && all_of(sites, [&](const Site& site) {
+           return site.second->is_write ||
+                  (is_filled ? is_read_where_filled : is_read_where_defined)(schedule, writes[0], site);
+         });
+}
+
+}  // namespace loopwright::lower
