@@ -1,7 +1,8 @@
 // The loop of a pipeline with S stages:
 //
-//     barrier; fill iterations 0 to S - 2
+//     fill iterations 0 to S - 2
 //     for k: await the fill of k; barrier; fill k + S - 1; do the rest of k
+//     barrier
 //
 // Iteration k has copy k % S. The one barrier tells each work-item that all have filled k, and that all are done
 // with k - 1, whose copy is filled next.
@@ -52,7 +53,7 @@ Trees BodyBuilder::pipelined(Tree loop, std::size_t node, const Context& inside)
   append_branch(fills, indexer_.combine(Op::less_equal, {now, loop.upper}), build(pipeline.fills, inside));
   if (has_batches) fills.push_back({.kind = Tree::Kind::commit_copies});
 
-  Trees trees(1, {.kind = Tree::Kind::barrier});
+  Trees trees;
   trees.push_back({.kind = Tree::Kind::loop,
                    .name = loop.name,
                    .lower = loop.lower,
@@ -71,6 +72,8 @@ Trees BodyBuilder::pipelined(Tree loop, std::size_t node, const Context& inside)
   const auto is_use = [&](std::size_t child) { return !contains(pipeline.fills, child); };
   std::ranges::move(build(filtered(children, is_use), inside), std::back_inserter(loop.body));
   trees.push_back(std::move(loop));
+  // This frees the copies for a next run of the loop. PoCL miscompiles the loop if it stands before the first fills.
+  trees.push_back({.kind = Tree::Kind::barrier});
   return trees;
 }
 
