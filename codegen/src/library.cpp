@@ -1,5 +1,6 @@
 #include "library.hpp"
 
+#include <array>
 #include <bit>
 
 #include "c_tokens.hpp"
@@ -11,6 +12,14 @@
 
 namespace loopwright::codegen {
 namespace {
+
+/// glibc has these for whole vectors, within 4 units in the last place, and GCC calls those from vectorised loops.
+constexpr std::array<std::string_view, 5> vector_math{"cos", "exp", "log", "pow", "sin"};
+constexpr std::string_view vector_math_macro = R"(#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__)
+#define lw_vector_math __attribute__((simd("notinbranch")))
+#else
+#define lw_vector_math
+#endif)";
 
 using Kind = DType::Kind;
 
@@ -149,7 +158,10 @@ std::string Library::math_function(const analysis::Builtin& builtin, DType dtype
   if (dialect_.declares_math) return identifier;
   std::vector<std::string> parameters(static_cast<std::size_t>(builtin.arity), real);
   if (builtin.family == analysis::Builtin::Family::scaling) parameters.back() = "int";
-  prototypes_.push_back(fmt::format("{} {}({});", real, identifier, join(parameters)));
+  const bool has_vector_form = contains(vector_math, builtin.name.str());
+  if (has_vector_form) need(vector_math_macro);
+  prototypes_.push_back(
+      fmt::format("{}{} {}({});", has_vector_form ? "lw_vector_math " : "", real, identifier, join(parameters)));
   return identifier;
 }
 
