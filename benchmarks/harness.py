@@ -8,6 +8,7 @@ import subprocess
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
@@ -42,6 +43,10 @@ class Bench:
     tool: str
     targets: list[str]
     threads: int
+    cases: str
+
+    def wants(self, case: str) -> bool:
+        return fnmatchcase(case, self.cases)
 
     def call(self, *words: object) -> str:
         """The standard output of the tool."""

@@ -109,7 +109,9 @@ def rows(bench: Bench) -> Iterator[Row | Skip]:
         device = next((each for each in devices if each["target"] == target and each["gpu"] == on_gpu), None)
         peer = cublas_peer() if device and on_gpu else numpy_peer()
         for sizes in GPU_SIZES if on_gpu else PROCESSOR_SIZES:
-            case = f"{target} {' x '.join(map(str, sizes))}"
+            case = f"{target} matmul {' x '.join(map(str, sizes))}"
+            if not bench.wants(case):
+                continue
             if device is None:
                 yield Skip(case, f"there is no {target} GPU")
             elif peer is None:

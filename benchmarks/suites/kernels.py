@@ -1,0 +1,16 @@
+"""Every example against its peer: the table of docs/performance.md."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from harness import Bench, Row, Skip
+
+from suites import matmul, streaming
+
+
+def rows(bench: Bench) -> Iterator[Row | Skip]:
+    for suite in (matmul, streaming):
+        yield from suite.rows(bench)
+    if "opencl" in bench.targets and bench.wants("opencl apps"):
+        yield Skip("opencl apps", "no suite times the conformance applications against loopy")
