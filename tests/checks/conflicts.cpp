@@ -98,6 +98,15 @@ TEST_CASE("affine conditions and flat subscripts are decided exactly") {
   check_accepted(flat, tag_inames(on_grid(flat, "c"), "r:g.1"), {{"u", host(random_values(15))}, {"n", 3}, {"m", 5}});
 }
 
+TEST_CASE("a temporary that only names an index hides nothing from the checks") {
+  const auto through = [](const char* text) {
+    return in_order("{[i]: 0<=i<n}", text, "u", {GlobalArg("u", "float64", "2*n"), "..."});
+  };
+  const Kernel pairs = through("for i\n<> even = 2*i\n<> odd = even + 1\nu[odd] = u[even]\nend");
+  check_accepted(pairs, on_grid(pairs, "i"), {{"u", host(random_values(14))}});
+  CHECK_REFUSED(lowered(on_grid(through("for i\n<> next = i + 1\nu[next] = u[i]\nend"), "i")), "race on 'u'");
+}
+
 TEST_CASE("work-items that store one value do not race") {
   const Kernel flag = in_order("{[i]: 0<=i<n}", "for i\nout[i] = x[i]\nfirst[0] = x[0]\nend", "x");
   check_accepted(flag, on_grid(flag, "i"), {{"x", host(random_values(9))}});

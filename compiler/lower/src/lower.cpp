@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "conversions.hpp"
+#include "index_temporaries.hpp"
 #include "loopwright/analysis/grid.hpp"
 #include "loopwright/analysis/types.hpp"
 #include "loopwright/ir/reindex.hpp"
@@ -73,6 +74,7 @@ class Lowering {
     pass([&] { analysis::order_conflicting_groups(kernel_); });
     pass([&] { analysis::infer_types(kernel_, true); });
     pass([&] { implicit_arguments_ = name_implicit_layouts(kernel_); });
+    pass([&] { substitute_index_temporaries(kernel_); });
     pass([&] { settle_tags(kernel_); });
     pass([&] { unproved_ = check_bounds(kernel_, warnings_); });
     pass([&] { program_.conditional_warnings = find_skipped_statements(kernel_, warnings_); });
