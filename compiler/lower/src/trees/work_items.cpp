@@ -45,6 +45,12 @@ class Serializer {
       if (launch.local_index[axis]) lane_ = lane_ + poly::Affine(launch.local_index[axis]) * lane_count_;
       lane_count_ *= launch.group_size[axis];
     }
+    for (const Tree& tree : launch.body) {
+      visit(tree, [&](const Tree& inner) {
+        if (inner.loop_kind != LoopKind::vector) return;
+        visit_expressions(inner, [&](const Expr& node) { in_vectors_.insert(node->symbol); });
+      });
+    }
   }
 
   void run() {
@@ -206,6 +212,8 @@ class Serializer {
       for (std::int64_t lane = 0; lane < lane_count_; ++lane) append(bytes, *buffer.initializer);
       buffer.initializer = std::make_shared<const std::vector<std::byte>>(std::move(bytes));
       wide.lane_stride = length;
+    } else if (in_vectors_.contains(name)) {
+      wide.lane_stride = length;
     } else {
       wide.element_stride = lane_count_;
     }
@@ -243,6 +251,7 @@ class Serializer {
   poly::Affine lane_;  ///< a work-item's number in its group
   std::int64_t lane_count_ = 1;
   std::unordered_map<Symbol, Widened> widened_;
+  std::unordered_set<Symbol> in_vectors_;  ///< their elements must stay side by side
 };
 
 }  // namespace
