@@ -19,8 +19,10 @@ using poly::Set;
 bool is_total(const ir::Expr& value) {
   bool total = true;
   ir::visit(value, [&](const ir::Expr& node) {
-    total = total && !node.is(ir::Kind::call) && !node.is(Op::floor_divide) && !node.is(Op::modulo) &&
-            !node.is(Op::power) && !node.is(Op::truncating_divide) && !node.is(Op::truncating_modulo);
+    const bool divides = node.is(Op::floor_divide) || node.is(Op::modulo) || node.is(Op::truncating_divide) ||
+                         node.is(Op::truncating_modulo);
+    total =
+        total && !node.is(ir::Kind::call) && !node.is(Op::power) && (!divides || node[1].as_integer().value_or(0) > 0);
   });
   return total;
 }

@@ -1,6 +1,9 @@
 #include "trees/indices.hpp"
 
 #include <bit>
+#include <functional>
+#include <numeric>
+#include <set>
 
 #include "loopwright/ir/affine_expr.hpp"
 #include "loopwright/ir/traverse.hpp"
@@ -20,6 +23,31 @@ using poly::Set;
 bool gives_truth(Op op) { return op >= Op::less && op <= Op::logical_not; }
 
 }  // namespace
+
+Affine without_low_digits(const Affine& value, const Set& known) {
+  if (known.pieces().size() != 1) return value;
+  Affine result = value;
+  for (const poly::Term& term : value.terms()) {
+    if (!term.quotient) continue;
+    const std::int64_t divisor = term.quotient->denominator;
+    const Affine numerator = without_low_digits(term.quotient->numerator, known);
+    std::set<std::int64_t, std::greater<>> units{divisor};
+    for (const poly::Term& part : numerator.terms()) units.insert(std::gcd(part.coefficient, divisor));
+    Affine high = numerator;
+    for (const std::int64_t unit : units) {
+      Affine low = numerator.constant() - poly::floor_divide(numerator.constant(), unit) * unit;
+      for (const poly::Term& part : numerator.terms()) {
+        if (part.coefficient % unit != 0) low = low + Affine(part);
+      }
+      const poly::Interval range = poly::plain_range(known.pieces()[0], low);
+      if (!range.is_finite() || *range.low < 0 || *range.high >= unit) continue;
+      high = numerator - low;
+      break;
+    }
+    result = result - Affine(term) + floor_divide(high, divisor) * term.coefficient;
+  }
+  return result;
+}
 
 Expr length_of(const ir::Variable& variable) {
   const ir::Exprs strides = ir::strides_of(variable);
@@ -81,7 +109,7 @@ Expr Indexer::index(const Affine& value, const Set& known) { return with_types(i
 Expr Indexer::condition(const Set& points, const Set& known) { return with_types(ir::to_condition(points), known); }
 
 Expr Indexer::index(const Expr& value, const Set& known) {
-  if (const std::optional<Affine> affine = as_affine(value)) return index(*affine, known);
+  if (const std::optional<Affine> affine = as_affine(value)) return index(without_low_digits(*affine, known), known);
   const bool is_wide_enough =
       !value->dtype || (value->dtype.kind() == DType::Kind::signed_integer && value->dtype.size() >= 4);
   const bool is_ring = value.is(Op::add) || value.is(Op::subtract) || value.is(Op::multiply) || value.is(Op::negate);
@@ -128,7 +156,7 @@ Expr Indexer::offset_of(const Expr& element, const Set& known) {
         checked(element, axis, index(subscript, known), is_linear ? length_of(variable) : variable.axes[axis].extent);
     parts.push_back(strides[axis].as_integer() == 1 ? tested : combine(Op::multiply, {tested, index(strides[axis])}));
   }
-  if (plain != 0 || parts.empty()) parts.push_back(index(plain, known));
+  if (plain != 0 || parts.empty()) parts.push_back(index(without_low_digits(plain, known), known));
   Expr offset;
   for (const Expr& part : parts) offset = offset ? combine(Op::add, {offset, part}) : part;
   return offset;

@@ -48,6 +48,9 @@ class Indexer {
   std::unordered_map<ir::Expr, std::map<std::size_t, std::int64_t>> sites_;  ///< by element and axis
 };
 
+/// `floor((8*i + lane)/64)` is `floor(i/8)` where the lane is known to be below 8. That shows runs of elements as such.
+poly::Affine without_low_digits(const poly::Affine& value, const poly::Set& known);
+
 /// The elements from a variable's first to its last, gaps included. Its expression is untyped.
 ir::Expr length_of(const ir::Variable& variable);
 
