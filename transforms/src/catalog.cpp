@@ -25,6 +25,8 @@ const script::Catalog& catalog() {
                                               "split_reduction_inward",
                                               "split_reduction_outward",
                                               "realize_reduction",
+                                              "distribute_inames",
+                                              "use_instruction",
                                               "add_prefetch",
                                               "precompute",
                                               "extract_subst",

@@ -17,6 +17,7 @@
 #include "loopwright/transforms/calls.hpp"
 #include "loopwright/transforms/data.hpp"
 #include "loopwright/transforms/diff_kernel.hpp"
+#include "loopwright/transforms/instructions.hpp"
 #include "loopwright/transforms/load_kernel.hpp"
 #include "loopwright/transforms/loops.hpp"
 #include "loopwright/transforms/program.hpp"

@@ -140,7 +140,9 @@ bool nvrtc_is_installed() {
 }
 
 std::string compile_to_cubin(const std::string& source, int architecture, const std::vector<std::string>& options) {
-  std::vector<std::string> flags{fmt::format("--gpu-architecture=sm_{}", architecture), "--std=c++17",
+  // A cubin serves only the device at hand, so it may have Hopper's own instructions, which later GPUs lack.
+  const std::string_view variant = architecture == 90 ? "a" : "";
+  std::vector<std::string> flags{fmt::format("--gpu-architecture=sm_{}{}", architecture, variant), "--std=c++17",
                                  "--device-as-default-execution-space"};
   append(flags, options);
   const auto words = map_to_vector(flags, [](const std::string& flag) { return flag.c_str(); });

@@ -7,9 +7,10 @@ namespace loopwright::transforms {
 
 script::Functions loop_functions() {
   script::Functions all;
-  for (const auto describe : {describe_splitting, describe_joining, describe_tagging, describe_priorities,
-                              describe_renaming, describe_fusion_candidates, describe_statement_inames, describe_maps,
-                              describe_reductions, describe_privatizing, describe_parameters}) {
+  for (const auto describe :
+       {describe_splitting, describe_joining, describe_tagging, describe_priorities, describe_renaming,
+        describe_fusion_candidates, describe_statement_inames, describe_maps, describe_reductions, describe_privatizing,
+        describe_parameters, describe_distributing, describe_instructions}) {
     append(all, describe());
   }
   return all;

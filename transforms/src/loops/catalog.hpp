@@ -26,6 +26,8 @@ script::Functions describe_maps();
 script::Functions describe_reductions();
 script::Functions describe_privatizing();
 script::Functions describe_parameters();
+script::Functions describe_distributing();
+script::Functions describe_instructions();
 
 }  // namespace transforms
 }  // namespace loopwright

@@ -20,7 +20,8 @@ Symbols lanes_of(const std::array<Symbol, analysis::axis_count>& names) {
 bool are_iterations_independent(const std::vector<analysis::Access>& accesses, Symbol iname) {
   const analysis::Access& write = accesses.back();
   const auto tells_apart = [&](const std::optional<poly::Affine>& subscript) {
-    return subscript && subscript->coefficient(iname) != 0 && !subscript->mentions_in_quotient(iname);
+    const poly::Affine plain = without_low_digits(subscript.value_or(0), write.loops.domain);
+    return plain.coefficient(iname) != 0 && !plain.mentions_in_quotient(iname);
   };
   return write.is_write && any_of(write.subscripts, tells_apart) &&
          all_of(accesses, [&](const analysis::Access& access) {
@@ -50,7 +51,14 @@ BodyBuilder::BodyBuilder(const Schedule& schedule, const ir::KernelData& kernel,
       indexer_(indexer),
       program_(program),
       lanes_(lanes_of(outlines.axis_names(launch))),
-      tiles_(kernel, nest_, outlines, lanes_, program.target == Target::c) {}
+      tiles_(kernel, nest_, outlines, lanes_, program.target == Target::c),
+      instructions_(schedule, kernel, pipelines, outlines, tiles_, indexer, launch, program) {}
+
+Trees BodyBuilder::build(std::span<const std::size_t> nodes, const Set& known) {
+  Trees trees = build(nodes, Context{known});
+  instructions_.add_fences(trees);
+  return trees;
+}
 
 Trees BodyBuilder::build(std::span<const std::size_t> nodes, const Context& context) {
   // PoCL miscompiles a branch with barriers in both arms, so OpenCL gets its copies between the barriers.
@@ -59,7 +67,7 @@ Trees BodyBuilder::build(std::span<const std::size_t> nodes, const Context& cont
   const auto is_tile = [&](std::size_t node) {
     if (!copies_barriers && (outlines_.holds_barrier(node) || (node != nodes[0] && barriers_.contains(node))))
       return false;
-    return tiles_.is_tile(node) && (!context.is_at_edge || tiles_.is_straight(node));
+    return !instructions_.starts_at(node) && tiles_.is_tile(node) && (!context.is_at_edge || tiles_.is_straight(node));
   };
   Trees trees;
   while (!nodes.empty()) {
@@ -105,15 +113,26 @@ void BodyBuilder::add_tiles(Trees& trees, std::span<const std::size_t> tiles, co
   if (whole.is_plainly_everything()) return add_whole_tiles(trees, tiles, context);
   Tree branch{.kind = Tree::Kind::branch, .value = indexer_.condition(whole, context.known)};
   add_whole_tiles(branch.body, tiles, {context.known & whole, context.is_at_edge});
-  add_nodes(branch.otherwise, tiles, {context.known, true});
+  // A pipeline stalls at a fill that is not asynchronous, so its edges too copy aligned runs where they can.
+  const auto pipeline = pipelines_.find(nest_.nodes[tiles[0]].parent);
+  if (pipeline != pipelines_.end() && contains(pipeline->second.fills, tiles[0])) {
+    add_aligned(branch.otherwise, tiles, {context.known, true});
+  } else {
+    add_nodes(branch.otherwise, tiles, {context.known, true});
+  }
   trees.push_back(std::move(branch));
 }
 
 void BodyBuilder::add_whole_tiles(Trees& trees, std::span<const std::size_t> tiles, const Context& context) {
-  const Set aligned = context.is_at_edge || program_.target == Target::c ? Set() : alignment_for(tiles, context.known);
+  if (context.is_at_edge) return add_nodes(trees, tiles, context);
+  add_aligned(trees, tiles, context);
+}
+
+void BodyBuilder::add_aligned(Trees& trees, std::span<const std::size_t> tiles, const Context& context) {
+  const Set aligned = program_.target == Target::c ? Set() : alignment_for(tiles, context.known);
   if (aligned.is_plainly_everything()) return add_nodes(trees, tiles, context);
   Tree branch{.kind = Tree::Kind::branch, .value = indexer_.condition(aligned, context.known)};
-  add_nodes(branch.body, tiles, {context.known & aligned});
+  add_nodes(branch.body, tiles, {context.known & aligned, context.is_at_edge});
   add_nodes(branch.otherwise, tiles, {context.known, true});
   trees.push_back(std::move(branch));
 }
@@ -127,7 +146,7 @@ void BodyBuilder::add_nodes(Trees& trees, std::span<const std::size_t> nodes, co
   for (const std::size_t node : nodes) {
     if (node != nodes[0]) add_barrier_before(trees, node);
     if (nest_.nodes[node].loop) {
-      add_loop(trees, node, context);
+      instructions_.add_loop(trees, node, context.known, [&](Trees& plain) { add_loop(plain, node, context); });
       continue;
     }
     if (outlines_.of(node).empty()) continue;
@@ -136,8 +155,13 @@ void BodyBuilder::add_nodes(Trees& trees, std::span<const std::size_t> nodes, co
     Guard& guard = entry->second;
     if (is_new) {
       guard.known = domain & context.known;
-      guard.condition =
-          guard.known.is_empty() ? ir::truth(false) : indexer_.condition(domain.gist(context.known), context.known);
+      const bool is_empty = guard.known.is_empty();
+      const Set test = is_empty ? Set() : domain.gist(context.known);
+      // A gist may keep a bound that only alignment implies.
+      const bool is_whole_run = !test.is_plainly_everything() &&
+                                kernel_.tag_of(nest_.nodes[nest_.nodes[node].parent].loop).kind == TagKind::vector &&
+                                test.includes(context.known);
+      guard.condition = is_empty || is_whole_run ? ir::truth(!is_empty) : indexer_.condition(test, context.known);
     }
     append_branch(trees, guard.condition,
                   statement_trees(kernel_.statements[nest_.nodes[node].statement], guard.known));

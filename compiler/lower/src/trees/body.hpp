@@ -2,6 +2,7 @@
 
 #include <span>
 
+#include "instructions/selector.hpp"
 #include "pipelines.hpp"
 #include "trees/loop_bounds.hpp"
 #include "trees/whole_tiles.hpp"
@@ -14,7 +15,7 @@ class BodyBuilder {
   BodyBuilder(const Schedule& schedule, const ir::KernelData& kernel, const Barriers& barriers,
               const Pipelines& pipelines, Outlines& outlines, Indexer& indexer, std::size_t launch, Program& program);
 
-  Trees build(std::span<const std::size_t> nodes, const poly::Set& known) { return build(nodes, Context{known}); }
+  Trees build(std::span<const std::size_t> nodes, const poly::Set& known);
 
  private:
   struct Context {
@@ -26,9 +27,10 @@ class BodyBuilder {
   /// What the sizes must meet, beyond `known`, for the tiles' vector loops to be aligned.
   poly::Set alignment_for(std::span<const std::size_t> tiles, const poly::Set& known) const;
   void add_barrier_before(Trees& trees, std::size_t node) const;
-  /// These three leave out the barrier before the first node.
+  /// These four leave out the barrier before the first node.
   void add_tiles(Trees& trees, std::span<const std::size_t> tiles, const Context& context);
   void add_whole_tiles(Trees& trees, std::span<const std::size_t> tiles, const Context& context);
+  void add_aligned(Trees& trees, std::span<const std::size_t> tiles, const Context& context);
   void add_nodes(Trees& trees, std::span<const std::size_t> nodes, const Context& context);
   void add_loop(Trees& trees, std::size_t node, const Context& context);
   void add_loop_over(Trees& trees, std::size_t node, const Pieces& pieces, const Context& context,
@@ -51,6 +53,7 @@ class BodyBuilder {
   Program& program_;
   Symbols lanes_;
   WholeTiles tiles_;
+  InstructionSelector instructions_;
 };
 
 /// Refuses a loop that lacks a bound.

@@ -5,7 +5,7 @@
 //     barrier
 //
 // Iteration k has copy k % S. The one barrier tells each work-item that all have filled k, and that all are done
-// with k - 1, whose copy is filled next.
+// with k - 1, whose copy is filled next. Where tensor cores are still reading k - 1, the fills lead by one less.
 
 #include "loopwright/ir/affine_expr.hpp"
 #include "trees/body.hpp"
@@ -47,6 +47,7 @@ Trees BodyBuilder::pipelined(Tree loop, std::size_t node, const Context& inside)
   const auto later = [&](const Expr& iteration, int count) {
     return indexer_.combine(Op::add, {iteration, indexer_.number(count * loop.step)});
   };
+  const int lead = pipeline.stages - (instructions_.overlaps(node) ? 2 : 1);
   const bool has_batches = program_.target == Target::cuda;
   const Expr now = indexer_.index(poly::Affine(loop.name));
   Trees fills;
@@ -57,14 +58,14 @@ Trees BodyBuilder::pipelined(Tree loop, std::size_t node, const Context& inside)
   trees.push_back({.kind = Tree::Kind::loop,
                    .name = loop.name,
                    .lower = loop.lower,
-                   .upper = later(loop.lower, pipeline.stages - 2),
+                   .upper = later(loop.lower, lead - 1),
                    .step = loop.step,
                    .body = fills});
 
   const std::vector<std::size_t>& children = nest_.nodes[node].children;
-  if (has_batches) loop.body.push_back({.kind = Tree::Kind::await_copies, .count = pipeline.stages - 2});
+  if (has_batches) loop.body.push_back({.kind = Tree::Kind::await_copies, .count = lead - 1});
   loop.body.push_back({.kind = Tree::Kind::barrier, .fences_global = barriers_.at(children[0])});
-  const Expr ahead = later(now, pipeline.stages - 1);
+  const Expr ahead = later(now, lead);
   for (Tree& tree : fills) {
     rewrite_expressions(tree, [&](const Expr& expr) { return expr == now ? ahead : expr; });
     loop.body.push_back(std::move(tree));
@@ -72,6 +73,7 @@ Trees BodyBuilder::pipelined(Tree loop, std::size_t node, const Context& inside)
   const auto is_use = [&](std::size_t child) { return !contains(pipeline.fills, child); };
   std::ranges::move(build(filtered(children, is_use), inside), std::back_inserter(loop.body));
   trees.push_back(std::move(loop));
+  if (instructions_.overlaps(node)) trees.push_back(instructions_.await(node));
   // This frees the copies for a next run of the loop. PoCL miscompiles the loop if it stands before the first fills.
   trees.push_back({.kind = Tree::Kind::barrier});
   return trees;

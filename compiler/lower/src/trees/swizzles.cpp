@@ -30,11 +30,7 @@ Error refusal(const ir::Variable& temporary, const std::string& reason) {
 }
 
 Pattern pattern_of(const ir::Variable& temporary) {
-  std::int64_t row = 0;
-  for (const Expr& stride : ir::strides_of(temporary)) {
-    const std::int64_t step = ir::evaluate(stride, {}).value_or(0);
-    if (step > 1 && (row == 0 || step < row)) row = step;
-  }
+  const std::int64_t row = row_length_of(temporary);
   const auto size = static_cast<std::int64_t>(temporary.dtype.size());
   if (temporary.swizzle_bytes % size != 0) {
     throw refusal(temporary,
@@ -122,6 +118,15 @@ bool is_swizzled(const ir::Variable& variable, const Program& program) {
 }
 
 }  // namespace
+
+std::int64_t row_length_of(const ir::Variable& temporary) {
+  std::int64_t row = 0;
+  for (const Expr& stride : ir::strides_of(temporary)) {
+    const std::int64_t step = ir::evaluate(stride, {}).value_or(0);
+    if (step > 1 && (row == 0 || step < row)) row = step;
+  }
+  return row;
+}
 
 void prepare_swizzles(const ir::KernelData& kernel, Program& program) {
   for (const ir::Variable& temporary : kernel.variables) {

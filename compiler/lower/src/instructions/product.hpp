@@ -1,0 +1,60 @@
+#pragma once
+
+// A statement and its loops, unified with the loop that an instruction declares.
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "loopwright/lower/instructions.hpp"
+#include "trees/outlines.hpp"
+
+namespace loopwright::lower {
+
+struct FixedLoop {
+  Symbol iname;
+  std::int64_t first = 0, count = 0;
+};
+
+/// One of the two factors, as a matrix of `breadth` rows or columns by the instruction's depth.
+struct Operand {
+  const ir::Variable* tile = nullptr;
+  std::int64_t breadth = 0;
+  poly::Affine offset;  ///< in the tile, over `across()`, `along()`, the warp and the other loops
+
+  static Symbol across() { return Symbol("operand.across"); }
+  static Symbol along() { return Symbol("operand.along"); }
+  poly::Affine at(const poly::Affine& row_or_column, const poly::Affine& depth) const {
+    return offset.substitute({{across(), row_or_column}, {along(), depth}});
+  }
+};
+
+struct Product {
+  const Instruction* instruction = nullptr;
+  ir::Step step;
+  std::size_t statement = 0;
+  std::array<FixedLoop, 3> lanes;
+  std::array<FixedLoop, 4> own_loops;
+  /// The nodes of the loops that hold nothing but the statement, outermost first, and what they range over.
+  std::vector<std::size_t> nodes;
+  std::vector<FixedLoop> loops;
+  poly::Set box;  ///< the constant bounds of the lanes and of all loops
+
+  const ir::Variable* sums = nullptr;
+  poly::Affine first_sum;                     ///< over the other loops
+  std::array<std::int64_t, 3> sum_strides{};  ///< along the instruction's first three loops
+  std::array<Operand, 2> operands;            ///< that of the rows, then that of the columns
+
+  /// Whether the two are equal at each element of the operand, in every iteration.
+  bool is_always(const Operand& operand, const poly::Affine& one, const poly::Affine& other) const;
+  /// The error, at the step that asked for the instruction, that it cannot be used because of `reason`.
+  Error refusal(const std::string& reason) const;
+};
+
+poly::Set range_of(const FixedLoop& loop);
+
+/// Gives nothing for a statement that is in no instruction's depth loop, and refuses one that differs from that loop.
+std::optional<Product> unify(const Schedule& schedule, const ir::KernelData& kernel, const Outlines& outlines,
+                             const Program& program, std::size_t statement);
+
+}  // namespace loopwright::lower
