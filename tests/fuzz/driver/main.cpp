@@ -68,6 +68,10 @@ Verdict isolated(unsigned seconds, FunctionRef<Verdict()> work) {
   return verdict_of(status);
 }
 
+std::string path_for(const Settings& settings, std::uint64_t seed) {
+  return fmt::format("{}/chain_{}.lpy", settings.folder, seed);
+}
+
 void save(const Settings& settings, const Chain& chain, const Outcome& outcome) {
   std::string text = fmt::format("# Seed {}: {}\n", chain.seed, name_of(outcome.verdict));
   for (std::string_view rest = outcome.detail; !rest.empty();) {
@@ -76,13 +80,15 @@ void save(const Settings& settings, const Chain& chain, const Outcome& outcome) 
     rest.remove_prefix(std::min(line.size() + 1, rest.size()));
   }
   std::filesystem::create_directories(settings.folder);
-  write_file(fmt::format("{}/chain_{}.lpy", settings.folder, chain.seed), {text, to_lpy(chain)});
+  write_file(path_for(settings, chain.seed), {text, to_lpy(chain)});
 }
 
 /// Leaves the smallest chain that fails as this seed's does in a file.
 Verdict investigate(const Settings& settings, std::uint64_t seed, Verdict failure) {
   const JudgeOptions options = settings.options_for(seed);
+  limit_time(settings.seconds);
   Chain chain = random_chain(seed);
+  limit_time(0);
   if (!settings.keeps_whole) {
     chain = shrink(chain, [&](const Chain& smaller) {
       return isolated(settings.seconds, [&] { return judge(smaller, options).verdict; }) == failure;
@@ -123,8 +129,11 @@ int run(const Settings& settings) {
     if (!is_failure(verdict)) continue;
     has_failed = true;
     const std::uint64_t seed = finished.mapped();
-    fmt::print("seed {}: {}; see {}/chain_{}.lpy\n", seed, name_of(verdict), settings.folder, seed);
     isolated(0, [&] { return investigate(settings, seed, verdict); });
+    const std::string path = path_for(settings, seed);
+    fmt::print(
+        "seed {}: {}; {}\n", seed, name_of(verdict),
+        std::filesystem::exists(path) ? "see " + path : "it died or ran out of time while its steps were chosen");
   }
   for (std::size_t at = 0; at < verdict_count; ++at) {
     const auto verdict = static_cast<Verdict>(at);

@@ -145,7 +145,8 @@ class Machine {
     const std::int64_t first = evaluate(loop.lower);
     const std::int64_t span = (evaluate(loop.upper) - first) * (loop.step > 0 ? 1 : -1);
     const std::int64_t count = span < 0 ? 0 : (span / std::abs(loop.step)) + 1;
-    const bool is_reversed = backwards_ && loop.loop_kind == lower::LoopKind::simd;
+    const bool is_reversed =
+        backwards_ && (loop.loop_kind == lower::LoopKind::simd || loop.loop_kind == lower::LoopKind::vector);
     for (std::int64_t at = 0; at < count; ++at) {
       with_name(loop.name, first + ((is_reversed ? count - 1 - at : at) * loop.step), [&] { run(loop.body); });
     }
