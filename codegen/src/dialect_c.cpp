@@ -52,12 +52,27 @@ constexpr Helper helpers[] = {
 /// Two functions call it, and one copy of it is enough.
 std::string function_head(const lower::Launch&, const ir::Options&) { return "static __attribute__((noinline)) void"; }
 
+/// How many statements run at most, if each loop whose length is not constant runs once.
+double known_work(const lower::Trees& trees) {
+  double work = 0;
+  for (const lower::Tree& tree : trees) {
+    const bool is_counted = tree.upper && tree.upper.as_integer() && tree.lower.as_integer();
+    const double rounds = is_counted ? static_cast<double>(*tree.upper.as_integer() - *tree.lower.as_integer() + 1) : 1;
+    work +=
+        rounds / static_cast<double>(tree.step) * std::max({1.0, known_work(tree.body), known_work(tree.otherwise)});
+  }
+  return work;
+}
+
 std::string loop_pragma(const lower::Tree& loop) {
+  // Groups this long are worth handing out one by one, so that no thread waits while another has two left.
+  constexpr double long_group = 1 << 20;
   constexpr std::int64_t most_unrolled = 65534;
   switch (loop.loop_kind) {
     case lower::LoopKind::threads:
       // The function's caller starts the threads (see c_host.cpp).
-      return loop.count > 1 ? fmt::format("#pragma omp for collapse({})", loop.count) : "#pragma omp for";
+      return fmt::format("#pragma omp for{}{}", loop.count > 1 ? fmt::format(" collapse({})", loop.count) : "",
+                         known_work(loop.body) >= long_group ? " schedule(dynamic)" : "");
     case lower::LoopKind::simd:
       return "#pragma omp simd";
     case lower::LoopKind::unrolled:
