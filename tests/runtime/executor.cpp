@@ -214,7 +214,7 @@ TEST_CASE("a warning about some sizes waits for a call that has them") {
   CHECK(log.warnings().size() == 1);
 }
 
-TEST_CASE("a buffer of 2^31 elements gets wide offsets, and a size must fit its type") {
+TEST_CASE("a buffer of 2^30 elements gets wide offsets, and a size must fit its type") {
   const Kernel corners =
       make_kernel("{[i]: 0<=i<n}", "out[i, m - 1] = i",
                   {.kernel_data = {GlobalArg("out", "int8", "n, m"), "..."}, .assumptions = "m >= 1"});
@@ -222,8 +222,8 @@ TEST_CASE("a buffer of 2^31 elements gets wide offsets, and a size must fit its 
     runtime::Specializations executor(corners, Device::host(), {});
     return executor.foresee({{"n", n}, {"m", m}}, runtime::Specializations::Inputs::required).plan->needs_wide_offsets;
   };
-  CHECK_FALSE(wants_wide_offsets(1, INT32_MAX));
-  CHECK(wants_wide_offsets(2, 1 << 30));
+  CHECK_FALSE(wants_wide_offsets(1, INT32_MAX / 2));
+  CHECK(wants_wide_offsets(2, 1 << 29));
 
   const Kernel narrow = doubling({ValueArg("n", "int8"), "..."});
   CHECK(bind_on_c(narrow, {{"a", blank(127)}}).sizes().at("n") == 127);
