@@ -121,7 +121,9 @@ def device_copy_seconds() -> float:
 
 def check(bench: Bench, example: Example, kernel: Path, device: str) -> None:
     generator = np.random.default_rng(0)
-    inputs = {name: generator.random(shape).astype(example.dtype) for name, shape in example.checked_shapes.items()}
+    inputs: dict[str, Array] = {
+        name: generator.random(shape).astype(example.dtype) for name, shape in example.checked_shapes.items()
+    }
     with tempfile.TemporaryDirectory() as folder:
         for name, values in inputs.items():
             np.save(f"{folder}/{name}.npy", values)
