@@ -95,7 +95,7 @@ script::Functions describe_instructions() {
       "use_instruction", "Runs a tile of a matrix product on tensor cores.",
       Positional{"instruction", "`mma_16x16x16`, or on Hopper `wgmma_64xNx16` with an N of 64, 128, 192 or 256"},
       Positional{"inames", "the loops over the tile's rows, its columns and the terms of its sums"},
-      Keyword{"warps", &InstructionOptions::warps,
+      Keyword{"warps", &UseInstructionOptions::warps,
               "how many share the rows, and how many the columns; 0 is as many as one instruction takes"},
       Example{"{[i, j, k]: 0<=i<32 and 0<=j<16 and 0<=k<16}", "c[i, j] = sum(k, float32(a[i, k])*float32(b[k, j]))",
               R"(use_instruction("mma_16x16x16", "i, j, k", warps=(2, 1)))"})};
@@ -104,7 +104,7 @@ script::Functions describe_instructions() {
 }  // namespace transforms
 
 Kernel use_instruction(const Kernel& kernel, const Text& instruction, const Names& inames,
-                       const InstructionOptions& options, const CallSite& call) {
+                       const UseInstructionOptions& options, const CallSite& call) {
   using namespace transforms;
   constexpr std::int64_t most_warps = 32;
   const Instruction& declared = lower::require_instruction(instruction.view(), call);

@@ -10,7 +10,7 @@
 
 namespace loopwright {
 
-struct InstructionOptions {
+struct UseInstructionOptions {
   std::pair<int, int> warps{0, 1};  ///< along the rows and the columns; 0 is as many as one instruction takes
 };
 
@@ -18,7 +18,7 @@ struct InstructionOptions {
 /// for it. The group becomes 4 x 8 x warps work-items. Whether the statement is that product is checked when the
 /// kernel is compiled.
 Kernel use_instruction(const Kernel& kernel, const Text& instruction, const Names& inames,
-                       const InstructionOptions& options = {}, const CallSite& call = CallSite());
+                       const UseInstructionOptions& options = {}, const CallSite& call = CallSite());
 
 struct DistributeOptions {
   int vector = 1;  ///< iterations of the last loop that a work-item takes at once
