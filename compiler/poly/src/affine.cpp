@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "conjunction.hpp"
 #include "loopwright/support/format.hpp"
 #include "loopwright/support/ranges.hpp"
 
@@ -23,14 +24,6 @@ std::int64_t multiply(std::int64_t left, std::int64_t right) {
   return product;
 }
 
-/// Symbols first, then quotients; coefficients play no part.
-std::strong_ordering compare_atoms(const Term& left, const Term& right) {
-  if (left.quotient == right.quotient) return left.name <=> right.name;
-  if (!left.quotient || !right.quotient) return (left.quotient != nullptr) <=> (right.quotient != nullptr);
-  if (const auto order = left.quotient->denominator <=> right.quotient->denominator; order != 0) return order;
-  return left.quotient->numerator <=> right.quotient->numerator;
-}
-
 std::string atom_text(const Term& term) {
   if (!term.quotient) return term.name.str();
   const Affine& numerator = term.quotient->numerator;
@@ -39,6 +32,13 @@ std::string atom_text(const Term& term) {
 }
 
 }  // namespace
+
+std::strong_ordering compare_atoms(const Term& left, const Term& right) {
+  if (left.quotient == right.quotient) return left.name <=> right.name;
+  if (!left.quotient || !right.quotient) return (left.quotient != nullptr) <=> (right.quotient != nullptr);
+  if (const auto order = left.quotient->denominator <=> right.quotient->denominator; order != 0) return order;
+  return left.quotient->numerator <=> right.quotient->numerator;
+}
 
 Affine::Affine(Term term) {
   if (term.coefficient != 0) terms_.push_back(std::move(term));

@@ -106,6 +106,10 @@ std::optional<Affine> maximum(const Set& set, const Affine& value, const Symbols
       if (is_maximum(bound)) return bound;
     }
   }
+  const auto is_bounded = [&](const Conjunction& piece) {
+    return !candidate_bounds(Set(piece), probe(), given).upper.empty();
+  };
+  if (!all_of(values.pieces(), is_bounded)) return std::nullopt;
   for (const Affine& formula : isl::maxima_of(values, probe())) {
     if (is_maximum(formula)) return formula;
   }

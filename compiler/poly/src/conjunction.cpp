@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <numeric>
+#include <span>
+#include <tuple>
 
 #include "loopwright/poly/bounds.hpp"
 #include "loopwright/support/format.hpp"
@@ -10,15 +12,12 @@
 namespace loopwright::poly {
 namespace {
 
-/// `range.low <= direction <= range.high`. The direction has no constant and a positive first coefficient.
-struct Slab {
-  Affine direction;
-  Interval range;
-};
-
 std::int64_t common_factor(const Affine& value) {
   std::int64_t factor = 0;
-  for (const Term& term : value.terms()) factor = std::gcd(factor, term.coefficient);
+  for (const Term& term : value.terms()) {
+    if (std::abs(term.coefficient) == 1) return 1;
+    factor = std::gcd(factor, term.coefficient);
+  }
   return factor;
 }
 
@@ -29,25 +28,60 @@ const Term* lone_unit_quotient(const Affine& value) {
   return is_lone && std::abs(terms.back().coefficient) == 1 ? &terms.back() : nullptr;
 }
 
-bool add_slabs(Affine value, bool is_equality, std::vector<Slab>& slabs) {
+std::int64_t sign_of(const Constraint& constraint) { return constraint.value.terms()[0].coefficient > 0 ? 1 : -1; }
+
+/// Adds the constraint with no common factor and no lone quotient. An equality gets a positive first coefficient.
+bool add_reduced(Constraint constraint, Conjunction& reduced) {
+  auto& [value, is_equality] = constraint;
   if (value.is_constant()) return is_equality ? value.constant() == 0 : value.constant() >= 0;
   if (const std::int64_t factor = common_factor(value); factor > 1) {
     if (is_equality && value.constant() % factor != 0) return false;
     value = floor_divide(value, factor);
   }
   if (const Term* term = lone_unit_quotient(value)) {
-    if (is_equality) return add_slabs(value, false, slabs) && add_slabs(-value, false, slabs);
+    if (is_equality) return add_reduced({value}, reduced) && add_reduced({-value}, reduced);
     // floor(x/d) >= y is x >= d*y, and floor(x/d) <= y is x < d*(y + 1).
     const auto& [numerator, denominator] = *term->quotient;
     const Affine rest = (value - Affine(*term)) * denominator;
-    return add_slabs(term->coefficient > 0 ? rest + numerator : rest - numerator + (denominator - 1), false, slabs);
+    return add_reduced({term->coefficient > 0 ? rest + numerator : rest - numerator + (denominator - 1)}, reduced);
   }
-  const std::int64_t constant = value.constant();
-  const bool is_lower = value.terms()[0].coefficient > 0;
-  const std::int64_t limit = is_lower ? -constant : constant;
-  Slab& slab = slabs.emplace_back(Slab{is_lower ? value - constant : constant - value});
-  if (is_lower || is_equality) slab.range.low = limit;
-  if (!is_lower || is_equality) slab.range.high = limit;
+  if (is_equality && sign_of(constraint) < 0) value = -value;
+  reduced.push_back(std::move(constraint));
+  return true;
+}
+
+/// Orders constraints by the direction that they bound, from whichever side.
+std::strong_ordering compare_directions(const Constraint& one, const Constraint& other) {
+  const std::vector<Term>& left = one.value.terms();
+  const std::vector<Term>& right = other.value.terms();
+  if (left.size() != right.size()) return left.size() <=> right.size();
+  for (std::size_t at = 0; at < left.size(); ++at) {
+    if (const auto order = compare_atoms(left[at], right[at]); order != 0) return order;
+    const auto order = left[at].coefficient * sign_of(one) <=> right[at].coefficient * sign_of(other);
+    if (order != 0) return order;
+  }
+  return std::strong_ordering::equal;
+}
+
+/// Of constraints on one direction, moves the tightest from each side to `kept`.
+bool keep_tightest(std::span<Constraint> parallel, Conjunction& kept) {
+  Constraint* lower = nullptr;
+  Constraint* upper = nullptr;
+  std::int64_t low = 0, high = 0;
+  for (Constraint& constraint : parallel) {
+    const bool is_lower = sign_of(constraint) > 0;
+    const std::int64_t limit = -sign_of(constraint) * constraint.value.constant();
+    if (is_lower && (lower == nullptr || limit > low)) std::tie(lower, low) = std::pair(&constraint, limit);
+    if ((!is_lower || constraint.is_equality) && (upper == nullptr || limit < high))
+      std::tie(upper, high) = std::pair(&constraint, limit);
+  }
+  if (lower != nullptr && upper != nullptr && low >= high) {
+    kept.push_back({std::move(lower->value), true});
+    return low == high;
+  }
+  for (Constraint* side : {lower, upper}) {
+    if (side != nullptr) kept.push_back({std::move(side->value)});
+  }
   return true;
 }
 
@@ -97,12 +131,14 @@ Affine combine(const Affine& one, const Affine& other, Symbol name) {
 
 void eliminate_by_equality(Conjunction& constraints, Symbol name, const Affine& equality) {
   const std::int64_t factor = equality.coefficient(name);
-  const Substitution definition{{name, Affine(name) - equality * factor}};
+
   for (Constraint& constraint : constraints) {
     Affine& value = constraint.value;
     if (!value.mentions(name)) continue;
-    if (std::abs(factor) == 1) {
-      value = value.substitute(definition);
+    if (std::abs(factor) == 1 && value.mentions_in_quotient(name)) {
+      value = value.substitute({{name, Affine(name) - equality * factor}});
+    } else if (std::abs(factor) == 1) {
+      value = value + equality * (-factor * value.coefficient(name));
     } else {
       value = combine(value, (value.coefficient(name) > 0) == (factor > 0) ? -equality : equality, name);
     }
@@ -175,24 +211,19 @@ void name_quotients(Conjunction& constraints, Symbols& names) {
 }  // namespace
 
 bool normalize(Conjunction& constraints) {
-  std::vector<Slab> slabs;
-  slabs.reserve(constraints.size());
+  Conjunction reduced;
+  reduced.reserve(constraints.size());
   for (Constraint& constraint : constraints) {
-    if (!add_slabs(std::move(constraint.value), constraint.is_equality, slabs)) return false;
+    if (!add_reduced(std::move(constraint), reduced)) return false;
   }
-  std::ranges::sort(slabs, {}, &Slab::direction);
+  std::ranges::sort(reduced,
+                    [](const Constraint& one, const Constraint& other) { return compare_directions(one, other) < 0; });
   constraints.clear();
-  for (std::size_t at = 0; at < slabs.size(); ++at) {
-    const auto& [direction, range] = slabs[at];
-    if (at + 1 < slabs.size() && slabs[at + 1].direction == direction) {
-      narrow(slabs[at + 1].range, range);
-    } else if (range.is_finite() && *range.low >= *range.high) {
-      if (*range.low > *range.high) return false;
-      constraints.push_back({direction - *range.low, true});
-    } else {
-      if (range.low) constraints.push_back({direction - *range.low});
-      if (range.high) constraints.push_back({*range.high - direction});
-    }
+  for (auto first = reduced.begin(); first != reduced.end();) {
+    const auto last = std::find_if(first + 1, reduced.end(),
+                                   [&](const Constraint& next) { return compare_directions(*first, next) != 0; });
+    if (!keep_tightest({first, last}, constraints)) return false;
+    first = last;
   }
   return true;
 }
@@ -203,7 +234,15 @@ bool mentions(const Conjunction& constraints, Symbol name) {
 
 Symbols symbols_of(const Conjunction& constraints) {
   Symbols names;
-  for (const Constraint& constraint : constraints) add_each_unique(names, constraint.value.symbols());
+  for (const Constraint& constraint : constraints) {
+    for (const Term& term : constraint.value.terms()) {
+      if (term.quotient) {
+        add_each_unique(names, term.quotient->numerator.symbols());
+      } else {
+        add_unique(names, term.name);
+      }
+    }
+  }
   return names;
 }
 

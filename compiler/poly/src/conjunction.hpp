@@ -8,6 +8,9 @@
 
 namespace loopwright::poly {
 
+/// Symbols first, then quotients; coefficients play no part.
+std::strong_ordering compare_atoms(const Term& left, const Term& right);
+
 /// Tightens, sorts and merges the constraints. Returns false if they plainly contradict each other.
 bool normalize(Conjunction& constraints);
 

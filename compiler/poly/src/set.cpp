@@ -24,8 +24,9 @@ Conjunction failures_of(const Constraint& constraint) {
 }
 
 bool has_no_points(Conjunction constraints) {
+  if (!normalize(constraints)) return true;
   Symbols names = symbols_of(constraints);
-  if (!normalize(constraints) || !eliminate_exactly(constraints, names)) return true;
+  if (!eliminate_exactly(constraints, names)) return true;
   return !constraints.empty() && isl::is_empty(constraints);
 }
 
@@ -119,7 +120,11 @@ std::string Constraint::str() const {
 }
 
 Set::Set(const Constraint& constraint) : Set(Conjunction{constraint}) {}
-Set::Set(Conjunction constraints) : Set(union_of({std::move(constraints)})) {}
+Set::Set(Conjunction constraints) {
+  std::vector<Conjunction> pieces;  // a braced list would copy
+  pieces.push_back(std::move(constraints));
+  *this = union_of(std::move(pieces));
+}
 
 Set Set::nothing() { return union_of({}); }
 
