@@ -30,7 +30,8 @@ def _tile(  # type: ignore[no-untyped-def]  # Triton reads annotations as its ow
     tl.store(c + i * m + j, sums, (i < n) & (j < m))
 
 
-def multiply(a: Any, b: Any, c: Any) -> None:
+def multiply(a: Any, b: Any, c: Any) -> Any:
     (n, terms), m = a.shape, b.shape[1]
     grid = (triton.cdiv(n, ROWS) * triton.cdiv(m, COLUMNS),)
     _tile[grid](a, b, c, n, m, terms, ROWS, COLUMNS, DEPTH, BAND, num_warps=8, num_stages=3)
+    return c

@@ -1,4 +1,4 @@
-"""examples/matmul_half.lpy, float16 into float32, against cuBLAS and a plain Triton kernel."""
+"""The examples on tensor cores: matmul_half against cuBLAS and a plain Triton kernel, attention against PyTorch's."""
 
 from __future__ import annotations
 
@@ -8,59 +8,86 @@ import tempfile
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from harness import ROOT, Bench, BenchmarkError, Row, Skip, median_seconds
 
 from suites.matmul import event_seconds
 
-KERNEL = ROOT / "examples/matmul_half.lpy"
-# n, m and l. No tile divides the last two; in the very last, no row is aligned either.
-SIZES = [(4096, 4096, 4096), (8192, 8192, 8192), (4088, 4072, 4104), (4093, 4099, 4091)]
-
-Multiply = Callable[[Any, Any, Any], object]
+HEAD_SIZE = 64
 
 
-def peers_of(torch: Any) -> dict[str, Multiply]:
-    return {
-        "cuBLAS (PyTorch)": lambda a, b, c: torch.mm(a, b, out_dtype=torch.float32, out=c),
-        "Triton": importlib.import_module("suites._triton_matmul").multiply,
+class Problem(NamedTuple):
+    inputs: dict[str, Any]
+    output: str
+    wanted: Any
+    tolerance: float  # as a fraction of the largest result
+    operations: float
+    peers: dict[str, Callable[[], Any]]  # each gives its result
+
+
+def random_halves(torch: Any, *shape: int) -> Any:
+    return torch.empty(shape, dtype=torch.float16, device="cuda").uniform_(-1, 1)
+
+
+def product(torch: Any, rows_of_c: int, columns_of_c: int, terms: int) -> Problem:
+    a, b = random_halves(torch, rows_of_c, terms), random_halves(torch, terms, columns_of_c)
+    new_result = partial(torch.zeros, rows_of_c, columns_of_c, device="cuda")
+    peers: dict[str, Callable[[], Any]] = {
+        "cuBLAS (PyTorch)": partial(torch.mm, a, b, out_dtype=torch.float32, out=new_result()),
+        "Triton": partial(importlib.import_module("suites._triton_matmul").multiply, a, b, new_result()),
     }
+    return Problem({"a": a, "b": b}, "c", a.double() @ b.double(), 1e-4, 2 * rows_of_c * columns_of_c * terms, peers)
 
 
-def require_close(got: Any, wanted: Any, who: str) -> None:
-    if got.shape != wanted.shape or not (got - wanted).abs().max() <= 1e-4 * wanted.abs().max():
-        raise BenchmarkError(f"{who} gives a wrong product of shape {tuple(wanted.shape)}")
+def attention(torch: Any, heads: int, queries: int, keys: int) -> Problem:
+    q, k, v = (random_halves(torch, heads, tokens, HEAD_SIZE) for tokens in (queries, keys, keys))
+    scale = HEAD_SIZE**-0.5
+    wanted = torch.stack([(scale * q[h].double() @ k[h].double().T).softmax(1) @ v[h].double() for h in range(heads)])
+    fused = partial(torch.nn.functional.scaled_dot_product_attention, q[None], k[None], v[None])
+    # Only the two products that the formula has are counted, on both sides.
+    operations = 4 * heads * queries * keys * HEAD_SIZE
+    return Problem({"q": q, "k": k, "v": v}, "out", wanted, 4e-3, operations, {"PyTorch, fused": lambda: fused()[0]})
 
 
-def compare(bench: Bench, torch: Any, device: dict[str, Any], case: str, sizes: tuple[int, int, int]) -> Iterator[Row]:
-    rows_of_c, columns_of_c, terms = sizes
-    torch.manual_seed(0)
-    a = torch.empty(rows_of_c, terms, dtype=torch.float16, device="cuda").uniform_(-1, 1)
-    b = torch.empty(terms, columns_of_c, dtype=torch.float16, device="cuda").uniform_(-1, 1)
-    wanted = a.double() @ b.double()
+# No tile divides the last sizes of each. In the last product no row is aligned either.
+CASES: list[tuple[str, Callable[..., Problem], tuple[int, int, int]]] = [
+    ("matmul_half", product, (4096, 4096, 4096)),
+    ("matmul_half", product, (8192, 8192, 8192)),
+    ("matmul_half", product, (4088, 4072, 4104)),
+    ("matmul_half", product, (4093, 4099, 4091)),
+    ("attention", attention, (64, 4096, 4096)),
+    ("attention", attention, (64, 4093, 4099)),
+]
+
+
+def require_close(got: Any, problem: Problem, who: str) -> None:
+    wanted = problem.wanted
+    if got.shape != wanted.shape or not (got - wanted).abs().max() <= problem.tolerance * wanted.abs().max():
+        raise BenchmarkError(f"{who} gives a wrong result of shape {tuple(wanted.shape)}")
+
+
+def our_seconds(bench: Bench, torch: Any, device: str, example: str, problem: Problem) -> float:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        np.save(folder / "a.npy", a.cpu().numpy())
-        np.save(folder / "b.npy", b.cpu().numpy())
-        words = [KERNEL, "--device", device["id"], f"a={folder}/a.npy", f"b={folder}/b.npy"]
+        words = [ROOT / f"examples/{example}.lpy", "--device", device]
+        for argument, values in problem.inputs.items():
+            np.save(folder / f"{argument}.npy", values.cpu().numpy())
+            words.append(f"{argument}={folder}/{argument}.npy")
         bench.call("run", *words, "--save", folder)
-        require_close(torch.from_numpy(np.load(folder / "c.npy")).cuda(), wanted, "Loopwright")
-        ours = bench.seconds(*words)
-    trillions = 2e-12 * rows_of_c * columns_of_c * terms
+        require_close(torch.from_numpy(np.load(folder / f"{problem.output}.npy")).cuda(), problem, example)
+        return bench.seconds(*words)
+
+
+def their_seconds(torch: Any, peer: str, problem: Problem) -> float:
+    call = problem.peers[peer]
+    require_close(call(), problem, peer)
     new_event = partial(torch.cuda.Event, enable_timing=True)
-    for peer, multiply in peers_of(torch).items():
-        c = torch.zeros(rows_of_c, columns_of_c, device="cuda")
-        call = partial(multiply, a, b, c)
-        theirs = median_seconds(partial(event_seconds, new_event, torch.cuda.Event.elapsed_time, call))
-        require_close(c, wanted, peer)
-        yield Row(case, device["name"], "TFLOP/s", trillions / ours, peer, trillions / theirs)
+    return median_seconds(partial(event_seconds, new_event, torch.cuda.Event.elapsed_time, call))
 
 
-def missing(device: dict[str, Any] | None) -> str | None:
-    if device is None:
-        return "there is no cuda GPU"
+def what_is_missing() -> str | None:
     if not all(importlib.util.find_spec(module) for module in ("torch", "triton")):
         return "the peers need PyTorch and Triton"
     if importlib.import_module("torch").cuda.get_device_capability() != (9, 0):
@@ -69,15 +96,20 @@ def missing(device: dict[str, Any] | None) -> str | None:
 
 
 def rows(bench: Bench) -> Iterator[Row | Skip]:
-    if "cuda" not in bench.targets:
-        return
     device = next((each for each in bench.devices() if each["target"] == "cuda" and each["gpu"]), None)
-    reason = missing(device)
-    for sizes in SIZES:
-        case = f"cuda matmul_half {' x '.join(map(str, sizes))}"
-        if not bench.wants(case):
+    for example, make_problem, sizes in CASES:
+        case = f"cuda {example} {' x '.join(map(str, sizes))}"
+        if "cuda" not in bench.targets or not bench.wants(case):
             continue
-        if reason:
+        if device is None:
+            yield Skip(case, "there is no cuda GPU")
+        elif reason := what_is_missing():
             yield Skip(case, reason)
-        elif device:
-            yield from compare(bench, importlib.import_module("torch"), device, case, sizes)
+        else:
+            torch = importlib.import_module("torch")
+            torch.manual_seed(0)
+            problem = make_problem(torch, *sizes)
+            trillions = problem.operations / 1e12
+            ours = trillions / our_seconds(bench, torch, device["id"], example, problem)
+            for peer in problem.peers:
+                yield Row(case, device["name"], "TFLOP/s", ours, peer, trillions / their_seconds(torch, peer, problem))

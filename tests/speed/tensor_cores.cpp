@@ -5,6 +5,7 @@
 
 #include "compiler/lower/src/trees/walk.hpp"
 #include "loopwright/lower/lower.hpp"
+#include "loopwright/support/files.hpp"
 #include "loopwright/support/format.hpp"
 #include "loopwright/support/ranges.hpp"
 #include "testing/load.hpp"
@@ -111,6 +112,18 @@ TEST_CASE("wgmma multiplies tiles that lie either way, in panels of any width") 
                      .depth = 16,
                      .dtype = "bfloat16",
                      .is_transposed = true});
+}
+
+TEST_CASE("the schedule of the attention example agrees with its kernel") {
+  const std::string text = read_file(LOOPWRIGHT_SOURCE_DIR "/examples/attention.lpy");
+  const Kernel kernel = load_lpy(text, {.schedule = "hopper", .definitions = {{"WARPS", "4"}, {"KEYS", "64"}}}).kernel;
+  const auto tokens = [](int count, std::uint64_t seed) {
+    const std::vector<int> values = random_integers(std::size_t{64} * count, seed);
+    return halves(map_to_vector(values, [](int value) { return value % 2; }), "float16", {1, count, 64});
+  };
+  const Arguments arguments{{"q", tokens(70, 1)}, {"k", tokens(150, 2)}, {"v", tokens(150, 3)}};
+  check_close(run_on_c(kernel, arguments).at("out"),
+              run_on_c(load_lpy(text, {.schedule = "none"}).kernel, arguments).at("out"));
 }
 
 TEST_CASE("a statement that differs from the instruction's loop is refused on every target") {
