@@ -8,7 +8,7 @@ import triton.language as tl
 ROWS, COLUMNS, DEPTH, BAND = 128, 256, 64, 8
 
 
-@triton.jit
+@triton.jit  # type: ignore[untyped-decorator]
 def _tile(  # type: ignore[no-untyped-def]  # Triton reads annotations as its own
     a, b, c, n, m, terms, rows: tl.constexpr, columns: tl.constexpr, depth: tl.constexpr, band: tl.constexpr
 ):

@@ -134,7 +134,8 @@ class Unifier {
     Expr sum = ir::integer(0);
     for (std::size_t axis = 0; axis < strides.size(); ++axis) sum = sum + element[axis] * strides[axis];
     const std::optional<Affine> offset = ir::to_affine(sum);
-    if (!offset || variable.offset || any_of(variable.axes, [](const ir::Axis& axis) { return bool(axis.base); }))
+    if (!offset || variable.offset ||
+        any_of(variable.axes, [](const ir::Axis& axis) { return static_cast<bool>(axis.base); }))
       throw product_.refusal(fmt::format("the place of {} is not affine in its loops", element));
     return offset->substitute(outlines_.aliases(launch_));
   }
