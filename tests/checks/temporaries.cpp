@@ -120,3 +120,15 @@ TEST_CASE("idle work-items stay out of a while loop that holds a register tile")
                "for i\n<> t = x[i]\nwhile t < 20\nout[i, c] = sum(k, t + k*c)\nt = t + 9\nend\nend", "x");
   check_same_results(written, tag_inames(on_grid(written, "i"), "c:ilp"), values(5));
 }
+
+TEST_CASE("aliasing does not cut a loop in two so that temporaries can take turns") {
+  const Kernel written = make_kernel("{[i, k]: 0<=i,k<3}", R"(
+    <> table[i] = i
+    for k
+      <> t = 2*x[k] {id=read, dep=*}
+      x[k] = t {id=write, dep=read}
+      out[k] = x[2 - k] + table[k] {dep=write}
+    end)");
+  CHECK_REFUSED(lowered(add_dtypes(alias_temporaries(written, "t, table"), {{"x", "int32"}})), "aliasing",
+                "overwrite 'table'");
+}
