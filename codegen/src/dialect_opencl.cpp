@@ -49,8 +49,9 @@ const Dialect& opencl_dialect() {
       .signed_types = {"char", "short", "int", "long"},
       .unsigned_types = {"uchar", "ushort", "uint", "ulong"},
       .int64_suffix = "L",
-      .infinity = "INFINITY",
-      .not_a_number = "NAN",
+      // NVIDIA's INFINITY and NAN are no constant expressions.
+      .infinity = "(1.0f / 0.0f)",
+      .not_a_number = "(0.0f / 0.0f)",
       .has_vectors = true,
       .overloads_math = true,
       .declares_math = true,
