@@ -40,7 +40,8 @@ Domain parse_domain(const Text& text);
 /// Conditions over any names: "n >= 1 and n mod 4 = 0", "new = old + 1", "[n] -> {: n > 0}". Of no text, every point.
 poly::Set parse_constraints(const Text& text);
 
-/// The same, over the kernel's integer arguments. What it says of scalars in memory, which no call can check, is dropped.
+/// The same, over the kernel's integer arguments. What it says of scalars in memory, which no call can check, is
+/// dropped.
 poly::Set parse_assumptions(const ir::KernelData& kernel, const Text& text);
 
 /// `{[i] -> [outer, inner]: i = 4*outer + inner and 0 <= inner < 4}`, or `{[i] -> [j = i + 1]}`.
