@@ -11,6 +11,7 @@
 #include "loopwright/analysis/dependencies.hpp"
 #include "loopwright/analysis/grid.hpp"
 #include "loopwright/frontend/shapes.hpp"
+#include "loopwright/ir/traverse.hpp"
 #include "loopwright/support/format.hpp"
 #include "loopwright/support/ranges.hpp"
 
@@ -141,6 +142,29 @@ void require_not_staged(const ir::KernelData& kernel, const LiveRange& range, co
   }
 }
 
+/// A slot holds one value for each copy, not one for each iteration of a loop that the barrier cuts in two.
+void require_no_cut_loop(const ir::KernelData& kernel, const LiveRange& range, const Span& call) {
+  Symbols shared = kernel.statements.at(range.visits[0].statements[0]).loops.inames;
+  for (const Visit& visit : range.visits) {
+    shared = without(without(std::move(shared), visit.frame), visit.sharers);
+    for (const Symbol id : visit.statements) {
+      const ir::Statement& statement = kernel.statements.at(id);
+      shared = common(std::move(shared), statement.loops.inames);
+      for (const ir::Expr& target : statement.targets) {
+        if (ir::element_of(target)->symbol == range.temporary)
+          shared = without(std::move(shared), ir::free_names(target));
+      }
+    }
+  }
+  std::erase_if(shared, [&](Symbol iname) { return kernel.tag_of(iname).is_hardware(); });
+  if (shared.empty()) return;
+  throw error(call,
+              "'{}' cannot be saved across a global barrier: it has a value for each '{}', and the barrier is outside "
+              "that loop",
+              range.temporary, shared[0])
+      .help(fmt::format("give it an axis for '{}' with privatize_temporaries_with_inames first", shared[0]));
+}
+
 }  // namespace
 
 script::Function describe_save_and_reload_temporaries() {
@@ -167,6 +191,7 @@ Kernel save_and_reload_temporaries(const Kernel& kernel, const SaveAndReloadOpti
   analysis::infer_address_spaces(placed);
   for (const LiveRange& range : find_live_ranges(placed)) {
     require_not_staged(placed, range, call);
+    require_no_cut_loop(placed, range, call);
     const ir::Step step{fmt::format("saving and reloading '{}'", range.temporary), call};
     Spiller(result, placed.variables.at(range.temporary), range, step).run();
     assign_local_axes(result, step);
