@@ -132,3 +132,17 @@ TEST_CASE("aliasing does not cut a loop in two so that temporaries can take turn
   CHECK_REFUSED(lowered(add_dtypes(alias_temporaries(written, "t, table"), {{"x", "int32"}})), "aliasing",
                 "overwrite 'table'");
 }
+
+TEST_CASE("a temporary is not saved across a barrier that cuts its loop in two") {
+  const Kernel cut = in_order("{[i]: 0<=i<3}", "<> t = x[i]\n... gbarrier\nout[i] = t", "x");
+  CHECK_REFUSED(save_and_reload_temporaries(cut), "'t'", "for each 'i'", "privatize");
+  const Kernel saved = save_and_reload_temporaries(privatize_temporaries_with_inames(cut, "i"));
+  CHECK(run_everywhere(saved, {{"x", host<double>({1, 2, 3})}}).at("out").get<double>() ==
+        std::vector<double>{1, 2, 3});
+}
+
+TEST_CASE("a fetch that leaves a parallel loop out of its sweep takes the blame for the race") {
+  const Kernel rows = tag_inames(in_order("{[i, k]: 0<=i,k<4}", "out[i] = sum(k, x[i, k])", "x"), "i:l.0");
+  CHECK_REFUSED(lowered(add_prefetch(rows, "x", "k", {.temporary_address_space = "local"})), "prefetch",
+                "race on 'x_fetch'", "sweep this loop too");
+}

@@ -13,6 +13,11 @@ namespace {
 using analysis::Axes;
 using poly::Set;
 
+/// An empty piece would be tested again at every level of both nests.
+Set without_empty_pieces(const Set& set) {
+  return Set::union_of(filtered(set.pieces(), [](const poly::Conjunction& piece) { return !Set(piece).is_empty(); }));
+}
+
 bool are_plainly_apart(const Event& one, const Event& other) {
   for (std::size_t axis = 0; one.variable() == other.variable() && axis < one.cell.size(); ++axis) {
     if (one.cell[axis].is_constant() && other.cell[axis].is_constant() && one.cell[axis] != other.cell[axis])
@@ -95,18 +100,18 @@ class ConflictCheck {
         has_times && !are_atomic && one.variable() == other.variable() && are_unordered(one.served, other.served);
     const bool asks_race = variable.space != ir::AddressSpace::private_memory && schedule_.launch_of(one).axes.any() &&
                            &schedule_.launch_of(one) == &schedule_.launch_of(other) &&
-                           !(are_atomic && one.statement == other.statement);
+                           (!are_atomic || one.statement != other.statement);
     const bool asks_reordering = variable.is_argument() && !are_atomic && kernel_.options.check_schedule &&
                                  !(one.commutes && one.commutes == other.commutes) && !has_same_order(one, other);
     if (!asks_order && !asks_race && !asks_reordering) return;
-    const Set points = one.where & other.where & schedule_.same_memory(one, other);
-    if (points.is_empty()) return;
+    const Set points = without_empty_pieces(one.where & other.where & schedule_.same_memory(one, other));
+    if (points.pieces().empty()) return;
     if (asks_order) check_has_order(one, other, points);
     if (asks_race) check_races(one, other, points & schedule_.same_launch(one, other), are_atomic);
     if (!asks_reordering) return;
     // The fill and the drain of one buffer stand for the same accesses.
     const bool is_one_stage = one.duty_stage && one.duty_stage == other.duty_stage;
-    const Set apart = is_one_stage ? points & any_unequal(one.duty_key, other.duty_key) : points;
+    const Set apart = is_one_stage ? without_empty_pieces(points & any_unequal(one.duty_key, other.duty_key)) : points;
     check_keeps_order(one, other, apart);
     if (one.access != other.access || is_one_stage) check_keeps_order(other, one, apart);
   }
@@ -135,8 +140,8 @@ class ConflictCheck {
 
   void check_keeps_order(const Event& one, const Event& other, const Set& points) const {
     for (std::size_t level = one.written.shared_depth(other.written) + 1; level-- > 0;) {
-      const Set ordered = points & analysis::earlier_at(one.written, other.written, level);
-      if (ordered.is_empty()) continue;
+      const Set ordered = without_empty_pieces(points & analysis::earlier_at(one.written, other.written, level));
+      if (ordered.pieces().empty()) continue;
       const std::optional<Set> reversed = find_earlier(ordered, other.scheduled, one.scheduled);
       if (!reversed) continue;
       const bool is_moved_data = one.duty_stage || other.duty_stage;
@@ -170,7 +175,9 @@ class ConflictCheck {
   void report_race(const Event& one, const Event& other, const Set& points, Axes axes, std::string_view who) const {
     if (points.is_empty()) return;
     std::string help = "write to a second array, or keep this loop sequential";
-    if (one.commutes && one.commutes == other.commutes) {
+    if (one.statement == other.statement && one.stage() && one.stage() == one.duty_stage) {
+      help = "sweep this loop too, so that each has elements of its own, or make the temporary private";
+    } else if (one.commutes && one.commutes == other.commutes) {
       help = "mark the update {atomic}, write it as a reduction, or keep this loop sequential";
     } else if (one.statement != other.statement) {
       help = "put a global barrier ('... gbarrier') between the two statements, or keep this loop sequential";

@@ -126,6 +126,9 @@ bool Schedule::is_overruled(const Event& one, const Event& other) const {
 }
 
 ir::Step Schedule::blame_place(const Finding& finding, const Example& example, Axes axes) const {
+  const ir::Statement& first = statement_of(finding.one);
+  const bool is_within_a_fill = finding.one.statement == finding.other.statement && first.duty == ir::Duty::fill;
+  if (is_within_a_fill && first.moved_by) return first.moved_by;
   for (std::size_t axis = 0; axis < axis_count; ++axis) {
     if (!axes[axis] || example.value(finding.one.place[axis] - finding.other.place[axis]) == 0) continue;
     ir::Step step;
