@@ -208,6 +208,9 @@ Expr resolve_call(const Resolver& resolver, const Expr& call) {
   if (const ir::Rule* rule = resolver.kernel.rules.find(call->symbol)) return invocation(resolver, call, *rule);
   const bool is_users =
       resolver.kernel.c_functions.contains(call->symbol) || resolver.kernel.callees.contains(call->symbol);
+  // loopy's mark of a common subexpression, with a name to give it. Device compilers find those themselves.
+  if (!is_users && call->symbol == "cse" && (call->operands.size() == 1 || call->operands.size() == 2))
+    return resolver.value(call[0]);
   const Expr special = is_users ? Expr() : special_form(resolver, call);
   if (!special) return map_values(resolver, call);
   if (special->symbol || special->operands.size() != call->operands.size()) return special;

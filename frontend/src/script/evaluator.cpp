@@ -103,7 +103,7 @@ Value Evaluator::evaluate_attribute(const Syntax& syntax) {
     return Value::of(std::move(longer));
   }
   if (const auto* kernel = owner.get_if<Kernel>()) {
-    if (syntax.text == "default_entrypoint") return owner;
+    if (syntax.text == "default_entrypoint" || syntax.text == "callables_table") return owner;
     if (syntax.text == "name") return kernel->name();
     if (const Function* method = find_kernel_method(syntax.text)) return Value::of(Method{method, owner}, "a method");
   }

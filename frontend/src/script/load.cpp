@@ -1,5 +1,7 @@
 #include "loopwright/script/load.hpp"
 
+#include <cctype>
+
 #include "loopwright/frontend/make_kernel.hpp"
 #include "loopwright/script/convert.hpp"
 #include "loopwright/support/files.hpp"
@@ -73,8 +75,10 @@ Language parse_language(std::string_view name, const Span& where) {
 }
 
 Language language_of(std::string_view path) {
-  if (path.ends_with(".lpy")) return Language::lpy;
-  if (path.ends_with(".loopy") || path.ends_with(".py")) return Language::loopy;
+  std::string name(path);
+  for (char& letter : name) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  if (name.ends_with(".lpy")) return Language::lpy;
+  if (name.ends_with(".loopy") || name.ends_with(".py")) return Language::loopy;
   throw error({}, "cannot tell the language of '{}' from its name", path)
       .help("end the name in .lpy or .loopy, or give --lang lpy or --lang loopy");
 }

@@ -134,7 +134,8 @@ Function describe_make(const char* name, const char* summary) {
       Keyword{"functions", &Keywords::functions, "the `lp.CFunction`s that it calls"},
       Keyword{"reductions", &Keywords::reductions, "the `lp.ReductionOperator`s that it uses"},
       Keyword{"types", &Keywords::types, "the structs that only its text names"},
-      Ignored{"index_dtype", "has no effect: offsets are as wide as the sizes need"}, Ignored{"tags"});
+      Ignored{"index_dtype", "has no effect: offsets are as wide as the sizes need"}, Ignored{"tags"},
+      Ignored{"iname_slab_increments", "has no effect: whole tiles lose their guards anyway"});
 }
 
 template <Target Which>
@@ -144,6 +145,7 @@ Value target() {
 
 Value options(const Value& keywords) { return keywords; }
 Value nothing() { return {}; }
+Value same_type(DType dtype) { return Value::of(dtype); }
 
 }  // namespace
 
@@ -158,6 +160,8 @@ Functions creation_functions() {
       describe<&target<Target::opencl>>("OpenCLTarget", "For `make_kernel`'s `target`: OpenCL.", Ignored{"device"},
                                         Alias{"PyOpenCLTarget"}),
       describe<&target<Target::cuda>>("CudaTarget", "For `make_kernel`'s `target`: CUDA.", Ignored{"extern_c"}),
+      describe<&same_type>("to_loopy_type", "Gives the type as it is.", Positional{"dtype", "a type"},
+                           Alias{"NumpyType"}),
       describe<&nothing>("set_caching_enabled", "Accepted for loopy's scripts; has no effect.", Ignored{"flag"})};
   append(all, declaration_functions());
   append(all, instruction_functions());

@@ -3,6 +3,7 @@
 #include <charconv>
 
 #include "loopwright/analysis/dependencies.hpp"
+#include "loopwright/lower/rewrites.hpp"
 #include "loopwright/support/format.hpp"
 #include "loopwright/support/ranges.hpp"
 #include "program/catalog.hpp"
@@ -74,6 +75,16 @@ Kernel settle_early(const Kernel& kernel, const CallSite& call) {
   return infer_unknown_types(kernel, {}, call);
 }
 
+/// Later steps may name the accumulators. They need types, so a kernel that leaves those to the call keeps its
+/// reductions.
+Kernel preprocess(const Kernel& kernel, const CallSite& call) {
+  ir::KernelData data = *settle_early(kernel, call);
+  if (all_of(data.variables, [](const ir::Variable& variable) { return static_cast<bool>(variable.dtype); })) {
+    lower::realize_reductions(data, {.by_hand = true}, [](const ir::Statement&) { return true; });
+  }
+  return data;
+}
+
 }  // namespace
 
 script::Functions describe_options() {
@@ -84,14 +95,14 @@ script::Functions describe_options() {
       describe<&silence_warnings>("silence_warnings", "Keeps warnings from being shown.",
                                   Positional{"names", "as the warnings give them; `*` and `?` are allowed"},
                                   Example{domain, "out[i] = 2*a[i]", R"(silence_warnings("*"))"}),
-      describe<&settle_early>(
-          "preprocess_kernel",
-          "Infers types and refuses a cycle of dependencies. No kernel needs it: compiling does this and all the rest "
-          "of "
-          "loopy's stages.",
-          Alias{"preprocess_program"}, Alias{"infer_arg_descr"}, Alias{"linearize"}, Alias{"get_one_linearized_kernel"},
-          Alias{"get_one_scheduled_kernel"},
-          Example{domain, "out[i] = 2*a[i]", "preprocess_kernel()", R"(add_dtypes({"a": "float64"}))"}),
+      describe<&preprocess>(
+          "preprocess_kernel", "Infers types and, if all are then known, realizes the reductions. No kernel needs it.",
+          Alias{"preprocess_program"},
+          Example{domain, "out = sum(i, a[i])", "preprocess_kernel()", R"(add_dtypes({"a": "float64"}))"}),
+      describe<&settle_early>("linearize", "Infers types and refuses a cycle of dependencies. No kernel needs it.",
+                              Ignored{"callables_table"}, Alias{"infer_arg_descr"}, Alias{"get_one_linearized_kernel"},
+                              Alias{"get_one_scheduled_kernel"},
+                              Example{domain, "out[i] = 2*a[i]", "linearize()", R"(add_dtypes({"a": "float64"}))"}),
   };
 }
 
