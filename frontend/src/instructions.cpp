@@ -60,7 +60,8 @@ Instruction Assignment(const Expression& assignee, const Expression& expression,
 
 Instruction CallInstruction(const Expressions& assignees, const Expression& expression,
                             const InstructionOptions& options, const CallSite& call) {
-  if (assignees.empty() || !expression || !all_of(assignees, [](const Expression& target) { return bool(target); })) {
+  if (assignees.empty() || !expression ||
+      !all_of(assignees, [](const Expression& target) { return static_cast<bool>(target); })) {
     throw error(call, "a statement needs an assignee and a value");
   }
   const auto syntax_of = [](const Expression& assignee) { return assignee.syntax(); };

@@ -1,6 +1,7 @@
 // Rules that each use another twice stand for an expression that doubles with each rule. Nothing could compile that,
 // so it is refused before any step expands it.
 
+#include <algorithm>
 #include <numeric>
 #include <unordered_map>
 

@@ -80,7 +80,8 @@ std::size_t identifier_length(std::string_view text) {
   std::size_t length = 0;
   while (length < text.size()) {
     const std::optional<Character> next = decode(text.substr(length));
-    if (!next || !(is_letter(next->code) || (length > 0 && is_digit(text[length])))) break;
+    const bool continues = next && (is_letter(next->code) || (length > 0 && is_digit(text[length])));
+    if (!continues) break;
     length += next->bytes;
   }
   return length;

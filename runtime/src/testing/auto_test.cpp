@@ -89,7 +89,8 @@ double compare_outputs(const Binding& actual, const Binding& expected, double to
   double max_error = 0;
   for (const lower::Argument& wanted : expected.code->program().arguments) {
     const lower::Argument* got = actual.code->program().arguments.find(wanted.name);
-    if (!wanted.is_array || !(wanted.is_output || (got != nullptr && got->is_output))) continue;
+    const bool is_output = wanted.is_output || (got != nullptr && got->is_output);
+    if (!wanted.is_array || !is_output) continue;
     const Array* array = runtime::passed_array(actual.values, wanted.name);
     if (array == nullptr) {
       throw error(wanted.span, "the reference writes '{}', but the kernel has no such array", wanted.name);

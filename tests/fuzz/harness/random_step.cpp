@@ -239,6 +239,7 @@ class StepMaker {
 }  // namespace
 
 std::optional<Step> random_step(const Chain& chain, const Kernel& kernel, Dice& dice) {
+  if (kernel->statements.empty()) return std::nullopt;
   return StepMaker(chain, *kernel, dice).make();
 }
 

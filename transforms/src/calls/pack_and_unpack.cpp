@@ -45,7 +45,8 @@ bool overwrites(const ir::KernelData& callee, Symbol parameter, const Affines& l
                 const poly::Substitution& sizes) {
   Set left;
   for (std::size_t axis = 0; axis < lengths.size(); ++axis) left = left & poly::below(coordinate(axis), lengths[axis]);
-  if (any_of(callee.statements, [](const Statement& statement) { return bool(statement.exits); })) return false;
+  if (any_of(callee.statements, [](const Statement& statement) { return static_cast<bool>(statement.exits); }))
+    return false;
   for (const Statement& statement : callee.statements) {
     for (const analysis::Access& access : analysis::accesses_of(callee, statement)) {
       if (access.variable() != parameter || !access.is_write || access.is_conditional || access.field ||

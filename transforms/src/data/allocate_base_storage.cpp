@@ -12,7 +12,8 @@ namespace transforms {
 namespace {
 
 bool has_base_storage(const ir::KernelData& kernel) {
-  return any_of(kernel.variables, [](const ir::Variable& variable) { return bool(variable.base_storage); });
+  return any_of(kernel.variables,
+                [](const ir::Variable& variable) { return static_cast<bool>(variable.base_storage); });
 }
 
 /// Missing while the dtype or a size is not known.

@@ -146,7 +146,7 @@ class Recomputer {
     ir::Substitution values;
     for (const auto& [iname, value] : solved) values.emplace(iname, ir::to_expr(value));
     rule.body = ir::substitute(expose(definition.value, values), values);
-    if (!all_of(solved, [](const auto& entry) { return bool(entry.second.as_symbol()); })) {
+    if (!all_of(solved, [](const auto& entry) { return static_cast<bool>(entry.second.as_symbol()); })) {
       rule.body = collect_index_terms(kernel_, rule.body);
     }
     const Symbols unsolved = common(free_inames_of(rule), ir::free_names(definition.targets[0]));

@@ -100,7 +100,7 @@ class Differentiator {
     ir::for_each_operand(expr, [&](const Expr& operand) {
       inner.push_back(expr.is(Op::select) && inner.empty() ? Expr() : derive(operand));
     });
-    if (!any_of(inner, [](const Expr& part) { return bool(part); })) return {};
+    if (!any_of(inner, [](const Expr& part) { return static_cast<bool>(part); })) return {};
     if (expr.is(Kind::apply)) return of_operation(expr, inner);
     if (expr.is(Kind::call)) return of_call(expr, expr->symbol.str(), inner);
     if (expr.is(Kind::reduce)) return of_reduction(expr, inner[0]);

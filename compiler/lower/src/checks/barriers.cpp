@@ -41,43 +41,44 @@ class BarrierPlacer {
   }
 
   /// A barrier before one of the siblings of `node` whose numbers are in (after, until].
-  bool* barrier_among_siblings(std::size_t node, std::size_t after, std::size_t until) {
+  std::optional<std::size_t> barrier_among_siblings(std::size_t node, std::size_t after, std::size_t until) {
     for (auto entry = barriers_.upper_bound(after); entry != barriers_.end() && entry->first <= until; ++entry) {
-      if (nest_.nodes[entry->first].parent == nest_.nodes[node].parent) return &entry->second;
+      if (nest_.nodes[entry->first].parent == nest_.nodes[node].parent) return entry->first;
     }
-    return nullptr;
+    return std::nullopt;
   }
 
   /// A barrier that surely runs between the two statements of the need, if there is one.
-  bool* barrier_for(const BarrierNeed& need, std::size_t depth) {
+  std::optional<std::size_t> barrier_for(const BarrierNeed& need, std::size_t depth) {
     if (need.skips_an_iteration) {
       const std::size_t loop = node_at(need.first, need.level);
-      if (bool* found = barrier_among_siblings(node_at(need.first, depth), loop, nest_.nodes[loop].children.back()))
+      if (const auto found =
+              barrier_among_siblings(node_at(need.first, depth), loop, nest_.nodes[loop].children.back()))
         return found;
     }
     if (!is_carried(need)) {
       const std::size_t second = node_at(need.second, depth);
-      if (bool* found = barrier_among_siblings(second, node_at(need.first, depth), second)) return found;
+      if (const auto found = barrier_among_siblings(second, node_at(need.first, depth), second)) return found;
       ++depth;
     }
     for (std::size_t level = depth; level <= nest_.positions[need.second].path.size(); ++level) {
       const std::size_t node = node_at(need.second, level);
-      if (bool* found = barrier_among_siblings(node, nest_.nodes[node].parent, node)) return found;
+      if (const auto found = barrier_among_siblings(node, nest_.nodes[node].parent, node)) return found;
     }
     // A `break` could skip a barrier that follows the first statement.
-    if (schedule_.events.is_breakable(need.first)) return nullptr;
+    if (schedule_.events.is_breakable(need.first)) return std::nullopt;
     for (std::size_t level = depth; level <= nest_.positions[need.first].path.size(); ++level) {
       const std::size_t node = node_at(need.first, level);
-      if (bool* found = barrier_among_siblings(node, node, nest_.nodes[nest_.nodes[node].parent].children.back()))
+      if (const auto found = barrier_among_siblings(node, node, nest_.nodes[nest_.nodes[node].parent].children.back()))
         return found;
     }
-    return nullptr;
+    return std::nullopt;
   }
 
   void serve(const BarrierNeed& need) {
     const std::size_t depth = is_carried(need) ? need.level + 1 : need.level;
-    if (bool* fences_global = need.is_pinned ? nullptr : barrier_for(need, depth)) {
-      *fences_global = *fences_global || need.is_global;
+    if (const auto found = need.is_pinned ? std::nullopt : barrier_for(need, depth)) {
+      barriers_[*found] = barriers_[*found] || need.is_global;
       return;
     }
     const Symbol loop = divergent_loop(need.second, depth);

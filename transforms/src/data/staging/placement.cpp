@@ -118,8 +118,9 @@ class Placer {
     if (!all_of(uses_, [&](const Use& use) { return is_inside(use, widest_key); })) {
       prefer([&](const Use& use) { return !common(use.inames, request_.sweep).empty(); });
     }
-    prefer(
-        [](const Use& use) { return !any_of(use.coordinates, [](const Coordinate& at) { return bool(at.offset); }); });
+    prefer([](const Use& use) {
+      return !any_of(use.coordinates, [](const Coordinate& at) { return static_cast<bool>(at.offset); });
+    });
     prefer([first = uses_[0]](const Use& use) { return has_same_offsets(use, first); });
     result_.key = key_for(uses_);
     for (const Use& use : uses_) {

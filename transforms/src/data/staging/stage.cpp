@@ -96,7 +96,8 @@ void Stage::grow(ir::Variable& temporary, const ir::Variable& wanted) const {
     ir::Axis& axis = temporary.axes[at];
     if (axis.base && axis.base.as_integer() != 0) throw refusal("base index", axis.base, 0);
     const Expr extent = larger(wanted.axes[at].extent, axis.extent);
-    if (extent != axis.extent && any_of(temporary.axes, [](const ir::Axis& other) { return bool(other.stride); })) {
+    if (extent != axis.extent &&
+        any_of(temporary.axes, [](const ir::Axis& other) { return static_cast<bool>(other.stride); })) {
       throw refusal("length, which its strides fix,", axis.extent, extent);
     }
     axis.extent = extent;
