@@ -1,8 +1,7 @@
 #include "data/describe.hpp"
 #include "data/kernel_edits.hpp"
+#include "data/written_loops.hpp"
 #include "loopwright/analysis/accesses.hpp"
-#include "loopwright/analysis/dependencies.hpp"
-#include "loopwright/analysis/nesting.hpp"
 #include "loopwright/support/format.hpp"
 #include "loopwright/support/ranges.hpp"
 #include "match/each_kernel.hpp"
@@ -52,23 +51,6 @@ void take_turns(ir::KernelData& kernel, const Symbols& temporaries, const ir::St
   }
 }
 
-/// Whether the statements share the same written loops in both. If not, the two kernels may mean different things.
-bool nest_alike(ir::KernelData one, ir::KernelData other) {
-  const analysis::DependencyGraph refuses_cycles(one);
-  analysis::order_conflicting_groups(one);
-  analysis::order_conflicting_groups(other);
-  const analysis::LoopNest before = analysis::written_nest(one);
-  const analysis::LoopNest after = analysis::written_nest(other);
-  std::map<std::size_t, std::size_t> counterparts;
-  for (std::size_t at = 0; at < before.positions.size(); ++at) {
-    for (std::size_t level = 0; level < before.positions[at].path.size(); ++level) {
-      const std::size_t loop = after.positions[at].path[level];
-      if (counterparts.try_emplace(before.positions[at].path[level], loop).first->second != loop) return false;
-    }
-  }
-  return before.nodes.size() == after.nodes.size();
-}
-
 void alias(ir::KernelData& kernel, const Names& names, const AliasOptions& options, const Span& call) {
   const Symbols temporaries = require_free_temporaries(kernel, names, call);
   const ir::Step step{fmt::format("aliasing {}", quote_each(temporaries)), call};
@@ -88,7 +70,7 @@ void alias(ir::KernelData& kernel, const Names& names, const AliasOptions& optio
   // Turns are not taken at the price of cutting a loop. Lowering then decides whether the two can share as they stand.
   ir::KernelData in_turns = kernel;
   take_turns(in_turns, temporaries, step);
-  if (nest_alike(kernel, in_turns)) kernel = std::move(in_turns);
+  if (keeps_written_loops(kernel, in_turns)) kernel = std::move(in_turns);
 }
 
 }  // namespace

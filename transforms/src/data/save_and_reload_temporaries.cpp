@@ -8,6 +8,7 @@
 #include "data/live_ranges.hpp"
 #include "data/staging/local_axes.hpp"
 #include "data/staging/request.hpp"
+#include "data/written_loops.hpp"
 #include "loopwright/analysis/dependencies.hpp"
 #include "loopwright/analysis/grid.hpp"
 #include "loopwright/frontend/shapes.hpp"
@@ -195,6 +196,10 @@ Kernel save_and_reload_temporaries(const Kernel& kernel, const SaveAndReloadOpti
     const ir::Step step{fmt::format("saving and reloading '{}'", range.temporary), call};
     Spiller(result, placed.variables.at(range.temporary), range, step).run();
     assign_local_axes(result, step);
+    if (!keeps_written_loops(placed, result)) {
+      throw error(call, "saving '{}' would cut in two a loop that the kernel runs as one", range.temporary)
+          .help("add a dependency that puts the whole loop on one side of the global barrier");
+    }
   }
   return result;
 }
