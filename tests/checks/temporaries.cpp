@@ -146,3 +146,16 @@ TEST_CASE("a fetch that leaves a parallel loop out of its sweep takes the blame 
   CHECK_REFUSED(lowered(add_prefetch(rows, "x", "k", {.temporary_address_space = "local"})), "prefetch",
                 "race on 'x_fetch'", "sweep this loop too");
 }
+
+TEST_CASE("saving a temporary does not cut a loop that the kernel runs as one") {
+  const Kernel written = in_order("{[i]: 0<=i<5}", "<> t = 1\nu[i + 1] = t\nu[2*i] = x[1] + t", "x");
+  const Kernel staged = add_prefetch(written, "x", {}, {.temporary_address_space = "global"});
+  CHECK_REFUSED(lowered(save_and_reload_temporaries(staged)), "'t'", "cut in two");
+}
+
+TEST_CASE("a reduction that is repeated along an axis is repeated whole") {
+  const Kernel written =
+      in_order({"{[i]: 0<=i<1}", "{[j]: 0<=j<4}", "{[k]: 0<=k<3}"}, "one[i] = 1\n<> t = sum(k, x[k])\nout[j] = t", "x");
+  check_accepted(written, tag_inames(add_inames_for_unused_hw_axes(tag_inames(written, "i:l.0"), "writes:t"), "j:l.0"),
+                 values(3));
+}

@@ -80,6 +80,7 @@ class Lowering {
     pass([&] { program_.conditional_warnings = find_skipped_statements(kernel_, warnings_); });
     pass([&] { analysis::infer_address_spaces(kernel_); });
     pass([&] { share_fills(kernel_); });
+    pass([&] { drop_idle_hardware_inames(kernel_); });
     pass([&] {
       realize_reductions(kernel_, {.has_warps = options_.target == Target::cuda},
                          [](const ir::Statement&) { return true; });

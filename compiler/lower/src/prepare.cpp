@@ -139,7 +139,7 @@ void settle_tags(ir::KernelData& kernel) {
   }
 }
 
-void align_hardware_inames(ir::KernelData& kernel) {
+void drop_idle_hardware_inames(ir::KernelData& kernel) {
   for (const ir::Statement& statement : ir::Table(kernel.statements)) {
     const Symbols idle = idle_hardware_inames(kernel, statement);
     if (idle.empty()) continue;
@@ -148,6 +148,9 @@ void align_hardware_inames(ir::KernelData& kernel) {
       repeated.loops.domain = repeated.loops.domain.project_out(idle);
     });
   }
+}
+
+void align_hardware_inames(ir::KernelData& kernel) {
   // A base may mention another hardware iname, whose own shift then changes it.
   for (const TagKind kind : {TagKind::local, TagKind::group}) {
     for (const auto& [name, range] : analysis::hardware_ranges(kernel)) {

@@ -16,7 +16,10 @@ Symbols name_implicit_layouts(ir::KernelData& kernel);
 /// its bounds or its end.
 void settle_tags(ir::KernelData& kernel);
 
-/// Makes each hardware iname start at 0, and takes a statement out of those that merely repeat it.
+/// Takes a statement out of the hardware inames that merely repeat it. Placement repeats it where that is needed.
+void drop_idle_hardware_inames(ir::KernelData& kernel);
+
+/// Makes each hardware iname start at 0.
 void align_hardware_inames(ir::KernelData& kernel);
 
 /// States in each domain the constant bounds that it implies for single inames, and drops what follows from them.
