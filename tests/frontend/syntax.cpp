@@ -137,7 +137,7 @@ TEST_CASE("a domain holds the points that its text says") {
                [](int i, int j, int n) { return 2 * i + 1 <= 3 * n - 2 * (j - 1); });
   check_points("{[i]: i mod 3 = 1 or (i + j) % 4 == 0}",
                [](int i, int j, int) { return mod(i, 3) == 1 || mod(i + j, 4) == 0; });
-  check_points("{[i]: not (0 < i < n) and i != j}", [](int i, int j, int n) { return !(0 < i && i < n) && i != j; });
+  check_points("{[i]: not (0 < i < n) and i != j}", [](int i, int j, int n) { return (i <= 0 || i >= n) && i != j; });
   check_points("{[i]: exists step: i = 3step + j and step >= 0}",
                [](int i, int j, int) { return i >= j && mod(i - j, 3) == 0; });
   check_points("{[i]: not exists (n: i = 2n)}", [](int i, int, int) { return mod(i, 2) == 1; });

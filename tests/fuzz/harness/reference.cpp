@@ -80,7 +80,7 @@ class Interpreter {
         continue;
       }
       statement_ = node.name;
-      if (node.condition && evaluate(*node.condition) == 0 && !(trace_ != nullptr && reads_data(*node.condition)))
+      if (node.condition && evaluate(*node.condition) == 0 && (trace_ == nullptr || !reads_data(*node.condition)))
         continue;
       const std::int64_t value = evaluate(node.value);
       element(node.target, true) = static_cast<std::int32_t>(value);
