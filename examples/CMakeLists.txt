@@ -8,3 +8,5 @@ foreach(source IN LISTS sources)
   target_link_libraries(example_${name} PRIVATE loopwright::loopwright)
   add_test(NAME example_${name} COMMAND example_${name})
 endforeach()
+
+add_test(NAME example_mandelbrot COMMAND loopwright_cli check ${CMAKE_CURRENT_SOURCE_DIR}/mandelbrot.lpy --target c)
