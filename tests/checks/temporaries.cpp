@@ -159,3 +159,9 @@ TEST_CASE("a reduction that is repeated along an axis is repeated whole") {
   check_accepted(written, tag_inames(add_inames_for_unused_hw_axes(tag_inames(written, "i:l.0"), "writes:t"), "j:l.0"),
                  values(3));
 }
+
+TEST_CASE("a use may not run while its fill is half done") {
+  const Kernel written = in_order("{[i, j]: 0<=i,j<2}", "out[i, j] = x[i, 0]*x[i, 1]", "x");
+  const Kernel fused = rename_iname(add_prefetch(written, "x", "j"), "j", "x_dim_1", {.existing_ok = true});
+  CHECK_REFUSED(lowered(join_inames(fused, "x_dim_1, i")), "'x_fetch'");
+}

@@ -56,6 +56,12 @@ bool is_read_where_filled(const Schedule& schedule, const Site& write, const Sit
   Symbols key;
   for (std::size_t at = 1; at < fill->operands.size(); ++at) add_each_unique(key, ir::free_names(fill[at]));
   key = common(std::move(key), write.second->loops.inames);
+  // A loop that counts through both the key and the elements fills only part of a tile in each iteration.
+  const ir::Exprs& subscripts = write.second->element->operands;
+  const std::size_t rank = subscripts.size() - schedule.expansion_of(write.second->variable()).size();
+  for (std::size_t axis = 0; axis < rank; ++axis) {
+    if (!common(ir::free_names(subscripts[axis]), key).empty()) return false;
+  }
   const Axes copies = analysis::copy_axes(schedule.kernel.variables.at(write.second->variable()).space);
   const auto stays_in_copy = [&](Symbol iname) {
     const ir::Tag tag = schedule.kernel.tag_of(iname);
