@@ -98,7 +98,9 @@ script::Functions describe_instructions() {
       Keyword{"warps", &UseInstructionOptions::warps,
               "how many share the rows, and how many the columns; 0 is as many as one instruction takes"},
       Example{"{[i, j, k]: 0<=i<32 and 0<=j<16 and 0<=k<16}", "c[i, j] = sum(k, float32(a[i, k])*float32(b[k, j]))",
-              R"(use_instruction("mma_16x16x16", "i, j, k", warps=(2, 1)))", R"(add_dtypes({"a, b": np.float16}))"})};
+              R"(use_instruction("mma_16x16x16", "i, j, k", warps=(2, 1)))", R"(add_dtypes({"a, b": np.float16})
+add_prefetch("a", "i, k", temporary_address_space="local")
+add_prefetch("b", "j, k", temporary_address_space="local"))"})};
 }
 
 }  // namespace transforms
