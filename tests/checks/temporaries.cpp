@@ -165,3 +165,12 @@ TEST_CASE("a use may not run while its fill is half done") {
   const Kernel fused = rename_iname(add_prefetch(written, "x", "j"), "j", "x_dim_1", {.existing_ok = true});
   CHECK_REFUSED(lowered(join_inames(fused, "x_dim_1, i")), "'x_fetch'");
 }
+
+TEST_CASE("a loop that a buffer's store cuts in two is checked against the uncut one") {
+  const Kernel written = make_kernel("{[j]: 0<=j<3}", R"(
+    a[0] = 1 {id=first}
+    <> t = x[j] {id=take, dep=first}
+    out[j] = t {dep=take}
+    a[0] = t {dep=take, inames=})");
+  CHECK_REFUSED(run_on_c(buffer_array(written, "a", {}), values(3)), "'t'", "another value");
+}
