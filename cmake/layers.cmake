@@ -34,6 +34,9 @@ function(loopwright_layer folder)
 
   add_library(loopwright_${name} OBJECT ${sources})
   loopwright_own_target(loopwright_${name})
+  # The library may end up in a shared object, where nobody replaces its functions.
+  set_target_properties(loopwright_${name} PROPERTIES POSITION_INDEPENDENT_CODE ON VISIBILITY_INLINES_HIDDEN ON)
+  target_compile_options(loopwright_${name} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-semantic-interposition>)
   target_include_directories(loopwright_${name} PUBLIC ${root}/include PRIVATE ${root}/src)
   target_link_libraries(loopwright_${name} PUBLIC ${LAYER_USES} PRIVATE ${LAYER_PRIVATE})
 
