@@ -5,6 +5,9 @@
 #include <string>
 
 #include <fmt/core.h>
+#if FMT_VERSION >= 110000  // where `fmt::format` left the light header
+#include <fmt/format.h>
+#endif
 
 #include "loopwright/support/error.hpp"
 #include "loopwright/support/symbol.hpp"
