@@ -298,8 +298,7 @@ Event Events::event_of(const Site& site) const {
   Event event{.access = access, .statement = position, .served = position, .is_write = access->is_write};
   event.where = access->where & kernel_.assumptions;
   event.dimensions = access->loops.inames;
-  event.bounds = filtered(access->loops.domain.symbols(),
-                          [&](Symbol name) { return kernel_.variables.contains(name) && !kernel_.is_size(name); });
+  event.bounds = filtered(access->loops.domain.symbols(), [&](Symbol name) { return kernel_.is_data(name); });
   event.is_exact = !access->is_conditional && event.bounds.empty() && !is_breakable(position);
   for (const Symbol loop : common(exited_loops_, statement.loops.inames)) {
     // A `while` loop ends some time.

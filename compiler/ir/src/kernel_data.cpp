@@ -47,6 +47,8 @@ bool KernelData::is_size(Symbol symbol) const {
   return found != nullptr && found->role == Role::value_argument;
 }
 
+bool KernelData::is_data(Symbol symbol) const { return variables.contains(symbol) && !is_size(symbol); }
+
 Symbols KernelData::sizes() const {
   Symbols names;
   for (const Variable& variable : variables) {

@@ -109,7 +109,7 @@ void settle_tags(ir::KernelData& kernel) {
   for (const ir::Statement& statement : kernel.statements) {
     ir::for_each_nest(kernel, statement, [&](const ir::Loops& loops) {
       for (const Symbol name : loops.domain.symbols()) {
-        if (kernel.variables.contains(name) && !kernel.is_size(name)) add_unique(bounds, name);
+        if (kernel.is_data(name)) add_unique(bounds, name);
       }
       for (const Symbol iname : loops.inames) {
         if (kernel.tag_of(iname).kind != TagKind::local_auto) continue;

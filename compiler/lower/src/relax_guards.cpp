@@ -103,7 +103,7 @@ class Relaxer {
   Set widened(const ir::Statement& statement) {
     const Set& domain = statement.loops.domain;
     const poly::Conjunction& constraints = domain.pieces()[0];
-    const auto is_data = [&](Symbol name) { return before_.variables.contains(name) && !before_.is_size(name); };
+    const auto is_data = [&](Symbol name) { return before_.is_data(name); };
     if (any_of(domain.symbols(), is_data)) return domain;
     const Symbols tile = filtered(statement.loops.inames, [&](Symbol iname) {
       return is_tile_iname(iname) && poly::plain_range(constraints, iname).is_finite();

@@ -57,7 +57,7 @@ void check_access(const ir::KernelData& kernel, const CallBinding& binding, cons
     const poly::Affine subscript = access.subscripts[axis]->substitute(names);
     const poly::Affine length = view.inames.empty() ? 1 : view.lengths[axis];
     // Nothing is known of a bound that is read from data.
-    const auto is_data = [&](Symbol name) { return kernel.variables.contains(name) && !kernel.is_size(name); };
+    const auto is_data = [&](Symbol name) { return kernel.is_data(name); };
     const Set outside = (when & access.where.substitute(names)) - poly::below(subscript, length);
     if (outside.is_empty() || any_of(outside.symbols(), is_data)) continue;
     const Symbol reached("#subscript"), passed("#length");

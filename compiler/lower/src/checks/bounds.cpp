@@ -70,7 +70,7 @@ class BoundsCheck {
       return;
     }
     unproved_.insert(access.variable());
-    const auto is_data = [&](Symbol name) { return kernel_.variables.contains(name) && !kernel_.is_size(name); };
+    const auto is_data = [&](Symbol name) { return kernel_.is_data(name); };
     const bool depends_on_bounds =
         any_of(access.loops.domain.symbols(), is_data) || !common(exited_loops_, access.loops.inames).empty();
     // Where loop bounds come from data, so does the range of the subscript, like that of an indirect one.

@@ -72,7 +72,7 @@ InstructionWriter InstructionSelector::writer_for(const Use& use, Set known) con
 
 bool InstructionSelector::is_uncut(const Product& product, std::span<const FixedLoop> loops, const Set& known) const {
   Set all = known.shadow(filtered(known.symbols(), [&](Symbol name) {
-    return (schedule_.kernel.variables.contains(name) && !schedule_.kernel.is_size(name)) ||
+    return schedule_.kernel.is_data(name) ||
            any_of(product.lanes, [&](const FixedLoop& lane) { return lane.iname == name; });
   }));
   for (const FixedLoop& lane : product.lanes) all = all & range_of(lane);

@@ -19,7 +19,7 @@ bool can_fold_in_warps(const Emitter& emitter, const Scope& scope, const Monoid&
   const ir::KernelData& kernel = emitter.kernel();
   const auto fits_a_register = [](DType type) { return (type.is_real() || type.is_integer()) && type.size() >= 4; };
   // All of a warp must take part, which a condition on data might prevent.
-  const auto is_data = [&](Symbol name) { return kernel.variables.contains(name) && !kernel.is_size(name); };
+  const auto is_data = [&](Symbol name) { return kernel.is_data(name); };
   return emitter.has_warps() && kernel.tag_of(iname).number == 0 && monoid.is_commutative &&
          all_of(monoid.types, fits_a_register) && scope.predicates.empty() &&
          !any_of(scope.loops.domain.symbols(), is_data);

@@ -52,7 +52,7 @@ std::optional<Constraint> WholeTiles::worst_case(const Constraint& constraint, c
   const auto marks_tiles = [&](const poly::Term& term) {
     return std::abs(term.coefficient) > 1 || kernel_.is_size(term.name);
   };
-  const auto is_data = [&](Symbol name) { return kernel_.variables.contains(name) && !kernel_.is_size(name); };
+  const auto is_data = [&](Symbol name) { return kernel_.is_data(name); };
   if (constraint.is_equality || inside == 0 || !least || !any_of(outside.terms(), marks_tiles) ||
       any_of(outside.symbols(), is_data)) {
     return std::nullopt;

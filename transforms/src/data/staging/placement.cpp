@@ -192,7 +192,7 @@ class Placer {
   }
 
   void keep_if_steady(Symbol name) {
-    if (!kernel_.variables.contains(name) || kernel_.is_size(name) || contains(result_.bounds, name)) return;
+    if (!kernel_.is_data(name) || contains(result_.bounds, name)) return;
     if (common(loops_that_overwrite(name), request_.sweep).empty()) result_.bounds.push_back(name);
   }
 

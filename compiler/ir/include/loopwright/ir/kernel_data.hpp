@@ -59,7 +59,9 @@ struct KernelData {
 
   Tag tag_of(Symbol iname) const;     ///< sequential for a name that is not in `inames`
   bool is_size(Symbol symbol) const;  ///< whether it is an argument passed by value
-  Symbols sizes() const;              ///< all arguments passed by value
+  /// Whether it is an array or a temporary. In a set, such a name is a bound that is read from data.
+  bool is_data(Symbol symbol) const;
+  Symbols sizes() const;  ///< all arguments passed by value
 
   bool is_taken(Symbol symbol) const;  ///< by an iname, a variable or a rule
   /// `wanted` if it is free, else with `_0`, `_1`, ...; a taken name that ends in a number counts on.
