@@ -1,7 +1,7 @@
 #include "loopwright/runtime/device.hpp"
 
 #include "backends/backend.hpp"
-#include "backends/nvrtc.hpp"
+#include "backends/cuda/nvrtc.hpp"
 #include "loopwright/support/format.hpp"
 #include "loopwright/support/ranges.hpp"
 

@@ -4,7 +4,7 @@
 #include "loopwright/ir/kernel_data.hpp"
 #include "loopwright/loopwright.hpp"
 #include "loopwright/support/files.hpp"
-#include "runtime/src/backends/nvrtc.hpp"
+#include "runtime/src/backends/cuda/nvrtc.hpp"
 #include "testing/run.hpp"
 
 using namespace loopwright;

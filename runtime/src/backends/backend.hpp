@@ -2,26 +2,17 @@
 
 // All that the runtime asks of a target. Every member may be called from several threads at once.
 
-#include <array>
 #include <cstddef>
 #include <memory>
 #include <span>
 #include <string>
 #include <vector>
 
-#include "loopwright/codegen/emit.hpp"
+#include "backends/module.hpp"
 #include "loopwright/runtime/device.hpp"
 #include "loopwright/support/function_ref.hpp"
 
 namespace loopwright::runtime {
-
-/// The bytes of one parameter of a launch.
-struct Parameter {
-  const void* data = nullptr;
-  std::size_t size = 0;
-};
-
-using Grid = std::array<std::int64_t, 3>;
 
 /// A buffer on a device. Its operations take their turn in the device's queue.
 class Memory {
@@ -45,29 +36,6 @@ class Memory {
 
  private:
   std::size_t size_;
-};
-
-/// The functions of one source, ready to run.
-class Module {
- public:
-  Module() = default;
-  Module(const Module&) = delete;
-  Module& operator=(const Module&) = delete;
-  virtual ~Module() = default;
-
-  /// Queues `Source::functions[function]`. The parameters' bytes are copied before this returns.
-  virtual void launch(std::size_t function, const Grid& groups, const Grid& group_size,
-                      std::span<const Parameter> parameters) const = 0;
-};
-
-/// What a back end throws when its compiler rejects a source. The message is the compiler's log.
-struct BuildFailure : Error {
-  explicit BuildFailure(std::string log) : Error({}, std::move(log)) {}
-};
-
-/// What a module throws when a group is within the device's limits, but too large for what its function needs.
-struct GroupTooLarge : Error {
-  GroupTooLarge() : Error({}, "the group is too large for this kernel") {}
 };
 
 /// One device with one queue. Listing a device costs little: a back end sets it up when it is first used.

@@ -1,14 +1,10 @@
-// The C target: the system's compiler makes a shared library, which is loaded into this process.
+// The system's compiler makes a shared library, which is loaded into this process.
 
-#include <chrono>
-#include <fstream>
+#include "backends/c/module.hpp"
+
 #include <mutex>
 #include <optional>
-#include <thread>
 
-#include <unistd.h>
-
-#include "backends/backend.hpp"
 #include "loopwright/support/files.hpp"
 #include "loopwright/support/format.hpp"
 #include "loopwright/support/ranges.hpp"
@@ -73,77 +69,50 @@ class CModule final : public Module {
   std::vector<void (*)(void**)> functions_;
 };
 
-std::string processor_name() {
-  std::ifstream file("/proc/cpuinfo");
-  for (std::string line; std::getline(file, line);) {
-    if (line.starts_with("model name")) return std::string(trim(line.substr(line.find(':') + 1)));
-  }
-  return "host processor";
-}
-
-DeviceInfo describe_host() {
-  const std::int64_t memory = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
-  return {.id = "c",
-          .name = processor_name(),
-          .platform = "the system's C compiler",
-          .target = Target::c,
-          .compute_units = static_cast<int>(std::max(1U, std::thread::hardware_concurrency())),
-          .memory_bytes = memory,
-          .limits = {.buffer_bytes = memory > 0 ? memory : DeviceLimits::none}};
-}
-
-class CBackend final : public Backend {
+/// The optional flags that last worked.
+class KnownFlags {
  public:
-  CBackend() : Backend(describe_host()) {}
-
-  std::unique_ptr<Module> build(const codegen::Source& source, const Words& options) override {
-    const ScratchFolder folder;
-    const auto attempt = [&](Words flags) {
-      append(flags, options);
-      return compile(folder, source.text, flags);
-    };
-    // The flags are probed only after a failure, so that most processes run the compiler once.
-    const Words flags = current_flags();
-    std::optional<std::string> log = attempt(flags);
-    if (log) {
-      const Words working = working_flags();
-      if (working != flags) log = attempt(working);
-      if (!log) remember_flags(working);
-    }
-    if (log) throw BuildFailure(*log);
-    try {
-      return std::make_unique<CModule>(folder.file("kernel.so"), source);
-    } catch (const Error& fault) {
-      throw BuildFailure(fault.diagnostic().message);  // such as a function that nothing defines
-    }
-  }
-
-  void finish() override {}
-
-  double time(FunctionRef<void()> queue_work) override {
-    const auto start = std::chrono::steady_clock::now();
-    queue_work();
-    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-  }
-
- private:
-  std::shared_ptr<Memory> try_allocate(std::size_t bytes) override { return allocate_on_host(bytes); }
-
-  Words current_flags() {
+  Words get() {
     const std::scoped_lock lock(mutex_);
     return flags_;
   }
-  void remember_flags(const Words& flags) {
+  void set(const Words& flags) {
     const std::scoped_lock lock(mutex_);
     flags_ = flags;
   }
 
+ private:
   std::mutex mutex_;
   Words flags_ = optional_flags();
 };
 
+KnownFlags& known_flags() {
+  static KnownFlags flags;
+  return flags;
+}
+
 }  // namespace
 
-std::shared_ptr<Backend> make_c_backend() { return std::make_shared<CBackend>(); }
+std::unique_ptr<Module> build_c_module(const codegen::Source& source, const std::vector<std::string>& options) {
+  const ScratchFolder folder;
+  const auto attempt = [&](Words flags) {
+    append(flags, options);
+    return compile(folder, source.text, flags);
+  };
+  // The flags are probed only after a failure, so that most processes run the compiler once.
+  const Words flags = known_flags().get();
+  std::optional<std::string> log = attempt(flags);
+  if (log) {
+    const Words working = working_flags();
+    if (working != flags) log = attempt(working);
+    if (!log) known_flags().set(working);
+  }
+  if (log) throw BuildFailure(*log);
+  try {
+    return std::make_unique<CModule>(folder.file("kernel.so"), source);
+  } catch (const Error& fault) {
+    throw BuildFailure(fault.diagnostic().message);  // such as a function that nothing defines
+  }
+}
 
 }  // namespace loopwright::runtime

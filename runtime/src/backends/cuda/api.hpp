@@ -3,6 +3,7 @@
 // The part of the CUDA driver API that we call, declared here so that building needs no CUDA toolkit.
 
 #include <cstddef>
+#include <string_view>
 
 #include "system/system.hpp"
 
@@ -63,6 +64,28 @@ struct Api {
   Function<Event, Stream> record_event = library.function("cuEventRecord");
   /// Its `_v2` has the same meaning, but needs a driver for CUDA 12.8.
   Function<float*, Event, Event> get_elapsed_time = library.function("cuEventElapsedTime");
+};
+
+constexpr std::nullptr_t default_stream = nullptr;
+
+const Api& api();
+void check(Status status, std::string_view action);
+int attribute(Device device, int which);
+
+/// Makes a context current on this thread for a scope, and then restores the caller's own. If that fails, so does the
+/// next call of the driver; it does not throw, as destructors use it when the driver may have shut down.
+class InContext {
+ public:
+  explicit InContext(Context context) : is_pushed_(api().push_context(context) == success) {}
+  InContext(const InContext&) = delete;
+  InContext& operator=(const InContext&) = delete;
+  ~InContext() {
+    Context popped = nullptr;
+    if (is_pushed_) api().pop_context(&popped);
+  }
+
+ private:
+  bool is_pushed_;
 };
 
 }  // namespace loopwright::runtime::cu

@@ -4,7 +4,12 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <type_traits>
 
+#include "loopwright/support/text.hpp"
 #include "system/system.hpp"
 
 namespace loopwright::runtime::cl {
@@ -81,5 +86,27 @@ struct Api {
       library.function("clGetEventProfilingInfo");
   Function<Event> release_event = library.function("clReleaseEvent");
 };
+
+const Api& api();
+void check(Status status, std::string_view action);
+
+template <class Handle>
+using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, Status (*)(Handle)>;
+
+template <class Query, class... Subject>
+std::string query_text(Query query, Subject... subject) {
+  std::size_t size = 0;
+  check(query(subject..., 0, nullptr, &size), "give the length of a text");
+  std::string text(size + 1, '\0');
+  check(query(subject..., text.size(), text.data(), nullptr), "give a text");
+  return std::string(trim(text.c_str()));
+}
+
+template <class T>
+T query_device(Device device, Uint property) {
+  T value{};
+  check(api().get_device_info(device, property, sizeof value, &value, nullptr), "describe a device");
+  return value;
+}
 
 }  // namespace loopwright::runtime::cl

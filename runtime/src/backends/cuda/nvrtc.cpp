@@ -1,4 +1,4 @@
-#include "backends/nvrtc.hpp"
+#include "backends/cuda/nvrtc.hpp"
 
 #include <algorithm>
 #include <filesystem>

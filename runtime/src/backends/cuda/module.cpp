@@ -1,0 +1,70 @@
+#include "backends/cuda/module.hpp"
+
+#include "backends/cuda/nvrtc.hpp"
+#include "loopwright/support/format.hpp"
+#include "loopwright/support/ranges.hpp"
+
+namespace loopwright::runtime {
+namespace {
+
+class CudaModule final : public Module {
+ public:
+  CudaModule(cu::Context context, const std::string& cubin) : context_(context) {
+    const cu::InContext scope(context_);
+    cu::check(cu::api().load_module(&module_, cubin.data()), "load a compiled kernel");
+  }
+  ~CudaModule() override {
+    const cu::InContext scope(context_);
+    cu::api().synchronize(cu::default_stream);
+    cu::api().unload_module(module_);
+  }
+
+  void add(const codegen::Source::Function& function) {
+    const cu::InContext scope(context_);
+    cu::Kernel kernel = nullptr;
+    cu::check(cu::api().get_kernel(&kernel, module_, function.name.c_str()),
+              fmt::format("find the kernel '{}'", function.name));
+    const auto shared_bytes = static_cast<int>(function.dynamic_local_bytes);
+    if (shared_bytes > 0) {  // more than 48 KB must be asked for
+      cu::check(cu::api().set_kernel_attribute(kernel, cu::kernel_max_dynamic_shared_bytes, shared_bytes),
+                fmt::format("reserve {} bytes of shared memory", shared_bytes));
+    }
+    kernels_.push_back({kernel, static_cast<unsigned>(shared_bytes)});
+  }
+
+  void launch(std::size_t function, const Grid& groups, const Grid& group_size,
+              std::span<const Parameter> parameters) const override {
+    auto addresses = map_to_vector(parameters, [](const Parameter& each) { return const_cast<void*>(each.data); });
+    const auto narrow = [](std::int64_t count) { return static_cast<unsigned>(count); };
+    const cu::InContext scope(context_);
+    const cu::Status status =
+        cu::api().launch(kernels_[function].handle, narrow(groups[0]), narrow(groups[1]), narrow(groups[2]),
+                         narrow(group_size[0]), narrow(group_size[1]), narrow(group_size[2]),
+                         kernels_[function].shared_bytes, cu::default_stream, addresses.data(), nullptr);
+    if (status == cu::launch_out_of_resources) throw GroupTooLarge();
+    cu::check(status, "launch a kernel");
+  }
+
+ private:
+  struct LoadedKernel {
+    cu::Kernel handle;
+    unsigned shared_bytes;
+  };
+
+  cu::Context context_;
+  cu::Module module_ = nullptr;
+  std::vector<LoadedKernel> kernels_;
+};
+
+}  // namespace
+
+std::unique_ptr<Module> build_cuda_module(cu::Context context, cu::Device device, const codegen::Source& source,
+                                          const std::vector<std::string>& options) {
+  const int architecture =
+      10 * cu::attribute(device, cu::compute_capability_major) + cu::attribute(device, cu::compute_capability_minor);
+  auto module = std::make_unique<CudaModule>(context, compile_to_cubin(source.text, architecture, options));
+  for (const auto& function : source.functions) module->add(function);
+  return module;
+}
+
+}  // namespace loopwright::runtime

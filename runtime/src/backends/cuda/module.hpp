@@ -1,0 +1,15 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "backends/cuda/api.hpp"
+#include "backends/module.hpp"
+
+namespace loopwright::runtime {
+
+std::unique_ptr<Module> build_cuda_module(cu::Context context, cu::Device device, const codegen::Source& source,
+                                          const std::vector<std::string>& options);
+
+}  // namespace loopwright::runtime

@@ -1,0 +1,49 @@
+#pragma once
+
+// Compiled code, as each back end builds and launches it.
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "loopwright/codegen/emit.hpp"
+#include "loopwright/support/error.hpp"
+
+namespace loopwright::runtime {
+
+/// The bytes of one parameter of a launch.
+struct Parameter {
+  const void* data = nullptr;
+  std::size_t size = 0;
+};
+
+using Grid = std::array<std::int64_t, 3>;
+
+/// The functions of one source, ready to run.
+class Module {
+ public:
+  Module() = default;
+  Module(const Module&) = delete;
+  Module& operator=(const Module&) = delete;
+  virtual ~Module() = default;
+
+  /// Queues `Source::functions[function]`. The parameters' bytes are copied before this returns.
+  virtual void launch(std::size_t function, const Grid& groups, const Grid& group_size,
+                      std::span<const Parameter> parameters) const = 0;
+};
+
+/// What a back end throws when its compiler rejects a source. The message is the compiler's log.
+struct BuildFailure : Error {
+  explicit BuildFailure(std::string log) : Error({}, std::move(log)) {}
+};
+
+/// What a module throws when a group is within the device's limits, but too large for what its function needs.
+struct GroupTooLarge : Error {
+  GroupTooLarge() : Error({}, "the group is too large for this kernel") {}
+};
+
+}  // namespace loopwright::runtime
