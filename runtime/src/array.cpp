@@ -70,8 +70,8 @@ std::vector<std::byte> read_footprint(const Array& array) {
 Array::Array(Device device, DType dtype, Layout layout)
     : device_(std::move(device)),
       dtype_(dtype),
-      layout_(std::move(layout)),
-      buffer_(device_.backend().allocate(bytes_needed(layout_, dtype_))) {
+      layout_(std::make_shared<const Layout>(std::move(layout))),
+      buffer_(device_.backend().allocate(bytes_needed(*layout_, dtype_))) {
   buffer_->clear();
 }
 
@@ -81,7 +81,7 @@ Array Array::view(Layout layout) const {
                 layout.shape, layout.strides, layout.offset, buffer_->size() / dtype_.size());
   }
   Array result = *this;
-  result.layout_ = std::move(layout);
+  result.layout_ = std::make_shared<const Layout>(std::move(layout));
   return result;
 }
 
@@ -101,10 +101,10 @@ std::vector<std::byte> Array::bytes() const {
 void Array::read(std::span<std::byte> elements) const {
   require_bytes(shape(), dtype_, elements.size());
   if (elements.empty()) return;
-  if (is_packed_in_c_order(layout_)) return buffer_->read(first_byte(*this), elements);
+  if (is_packed_in_c_order(*layout_)) return buffer_->read(first_byte(*this), elements);
   const std::vector<std::byte> stored = read_footprint(*this);
   const std::size_t width = dtype_.size();
-  for_each_element(layout_, [&](std::size_t position, std::size_t place) {
+  for_each_element(*layout_, [&](std::size_t position, std::size_t place) {
     std::memcpy(&elements[position * width], &stored[place * width], width);
   });
 }
@@ -112,10 +112,10 @@ void Array::read(std::span<std::byte> elements) const {
 void Array::write(std::span<const std::byte> elements) const {
   require_bytes(shape(), dtype_, elements.size());
   if (elements.empty()) return;
-  if (is_packed_in_c_order(layout_)) return buffer_->write(first_byte(*this), elements);
+  if (is_packed_in_c_order(*layout_)) return buffer_->write(first_byte(*this), elements);
   std::vector<std::byte> stored = read_footprint(*this);  // what lies between the elements must survive
   const std::size_t width = dtype_.size();
-  for_each_element(layout_, [&](std::size_t position, std::size_t place) {
+  for_each_element(*layout_, [&](std::size_t position, std::size_t place) {
     std::memcpy(&stored[place * width], &elements[position * width], width);
   });
   buffer_->write(first_byte(*this), stored);

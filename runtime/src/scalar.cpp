@@ -1,7 +1,8 @@
 #include "loopwright/runtime/scalar.hpp"
 
+#include <array>
 #include <cmath>
-#include <cstring>
+#include <span>
 
 #include "loopwright/support/format.hpp"
 
@@ -15,17 +16,16 @@ std::string real_text(double value, std::size_t size) {
 
 }  // namespace
 
-Scalar::Scalar(DType dtype, const void* bytes) : dtype_(dtype) {
+Scalar::Scalar(DType dtype, const void* bytes) : dtype_(dtype), bytes_(dtype.size()) {
   if (!dtype) throw error({}, "a scalar needs a dtype");
-  bytes_.resize(dtype.size());
-  if (bytes != nullptr) std::memcpy(bytes_.data(), bytes, bytes_.size());
+  for (const std::byte byte : std::span(static_cast<const std::byte*>(bytes), dtype.size())) bytes_.emplace_back(byte);
 }
 
 Scalar Scalar::of(DType dtype, const Number& value) {
-  Scalar result(dtype, nullptr);
   if (!dtype.fields().empty()) throw error({}, "a {} cannot be made from one number", dtype);
-  store_number(dtype, value, result.bytes_.data());
-  return result;
+  alignas(double) std::array<std::byte, sizeof(std::complex<double>)> bytes{};
+  if (dtype) store_number(dtype, value, bytes.data());
+  return {dtype, bytes.data()};
 }
 
 Number Scalar::number() const {
@@ -35,7 +35,9 @@ Number Scalar::number() const {
 
 std::string Scalar::str() const {
   if (!dtype_.fields().empty()) {
-    const auto member = [&](const DType::Field& field) { return Scalar(field.type, &bytes_[field.offset]).str(); };
+    const auto member = [&](const DType::Field& field) {
+      return Scalar(field.type, bytes_.begin() + field.offset).str();
+    };
     return fmt::format("({})", join(dtype_.fields(), ", ", member));
   }
   const Number value = number();

@@ -2,7 +2,7 @@
 
 #include "loopwright/ir/kernel_data.hpp"
 #include "loopwright/loopwright.hpp"
-#include "runtime/src/executor/specialization.hpp"
+#include "runtime/src/executor/specializations.hpp"
 #include "testing/run.hpp"
 
 using namespace loopwright;

@@ -79,8 +79,19 @@ Expr comparison(const poly::Constraint& constraint) {
 
 std::optional<std::int64_t> evaluate_binary(Op op, std::int64_t left, std::int64_t right) {
   if (const std::optional<Affine> value = combine(op, left, right)) return value->constant();
-  if (const std::optional<Set> outcome = compare(op, left, right)) return outcome->is_plainly_everything() ? 1 : 0;
   switch (op) {
+    case Op::less:
+      return left < right;
+    case Op::less_equal:
+      return left <= right;
+    case Op::greater:
+      return left > right;
+    case Op::greater_equal:
+      return left >= right;
+    case Op::equal:
+      return left == right;
+    case Op::not_equal:
+      return left != right;
     case Op::minimum:
       return std::min(left, right);
     case Op::maximum:

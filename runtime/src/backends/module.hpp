@@ -6,7 +6,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
-#include <span>
 #include <string>
 #include <vector>
 
@@ -21,6 +20,21 @@ struct Parameter {
   std::size_t size = 0;
 };
 
+/// The parameters of a launch, in the form that drivers take.
+struct Parameters {
+  std::vector<void*> addresses;
+  std::vector<std::size_t> sizes;
+
+  void add(const Parameter& parameter) {
+    addresses.push_back(const_cast<void*>(parameter.data));
+    sizes.push_back(parameter.size);
+  }
+  void clear() {
+    addresses.clear();
+    sizes.clear();
+  }
+};
+
 using Grid = std::array<std::int64_t, 3>;
 
 /// The functions of one source, ready to run.
@@ -32,8 +46,9 @@ class Module {
   virtual ~Module() = default;
 
   /// Queues `Source::functions[function]`. The parameters' bytes are copied before this returns.
+  /// It allocates nothing.
   virtual void launch(std::size_t function, const Grid& groups, const Grid& group_size,
-                      std::span<const Parameter> parameters) const = 0;
+                      const Parameters& parameters) const = 0;
 };
 
 /// What a back end throws when its compiler rejects a source. The message is the compiler's log.

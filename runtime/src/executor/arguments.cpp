@@ -40,26 +40,13 @@ DType widest_real(const Arguments& arguments) {
   return widest ? widest : DType::float64();
 }
 
-/// `real` is the type that a plain real takes. It is unknown for a size, which must be an integer.
-DType natural_dtype(const Scalar& value, DType real) {
-  if (!value.is_plain()) return value.dtype();
-  if (value.dtype().is_integer() || !real) {
-    const double number = meaning_of(value).real();
-    if (number >= 0x1p63 && value.dtype().is_integer()) return value.dtype();
-    return number >= INT32_MIN && number <= INT32_MAX ? DType::int32() : DType::int64();
-  }
-  if (value.dtype().is_real()) return real;
-  return DType::complex_of(real == DType::float64() ? real : DType::float32());
-}
-
 Scalar accept_scalar(const ir::Variable& variable, const ArgumentValue& value, DType real) {
   const Array* array = std::get_if<Array>(&value);
   if (array != nullptr && !array->shape().empty()) {
     throw error(variable.span, "'{}' is a single value, but an array of shape {} was passed", variable.name,
                 array->shape());
   }
-  const Scalar scalar =
-      array != nullptr ? Scalar::from_bytes(array->dtype(), array->bytes().data()) : std::get<Scalar>(value);
+  const Scalar scalar = scalar_of(value);
   const DType dtype = variable.dtype ? variable.dtype : natural_dtype(scalar, real);
   return convert_scalar(scalar, dtype, variable.name, variable.span);
 }
@@ -75,8 +62,7 @@ Array accept_array(const ir::Variable& variable, const ArgumentValue& value, DTy
     throw error(variable.span, "'{}' is an array, but the single value {} was passed", variable.name,
                 std::get<Scalar>(value));
   }
-  const Scalar scalar = accept_scalar(variable, value, real);
-  return to_device(device, {static_cast<const std::byte*>(scalar.data()), scalar.dtype().size()}, scalar.dtype(), {});
+  return array_of(accept_scalar(variable, value, real), device);
 }
 
 const ir::Variable& require_argument(const ir::KernelData& kernel, std::string_view name) {
@@ -91,6 +77,30 @@ const ir::Variable& require_argument(const ir::KernelData& kernel, std::string_v
 const Array* passed_array(const Passed& passed, Symbol name) {
   const auto found = passed.find(name);
   return found == passed.end() ? nullptr : std::get_if<Array>(&found->second);
+}
+
+DType dtype_of(const ArgumentValue& value) {
+  return std::visit([](const auto& each) { return each.dtype(); }, value);
+}
+
+Scalar scalar_of(const ArgumentValue& value) {
+  const Array* array = std::get_if<Array>(&value);
+  return array != nullptr ? Scalar::from_bytes(array->dtype(), array->bytes().data()) : std::get<Scalar>(value);
+}
+
+Array array_of(const Scalar& scalar, const Device& device) {
+  return to_device(device, {static_cast<const std::byte*>(scalar.data()), scalar.dtype().size()}, scalar.dtype(), {});
+}
+
+DType natural_dtype(const Scalar& value, DType real) {
+  if (!value.is_plain()) return value.dtype();
+  if (value.dtype().is_integer() || !real) {
+    const double number = meaning_of(value).real();
+    if (number >= 0x1p63 && value.dtype().is_integer()) return value.dtype();
+    return number >= INT32_MIN && number <= INT32_MAX ? DType::int32() : DType::int64();
+  }
+  if (value.dtype().is_real()) return real;
+  return DType::complex_of(real == DType::float64() ? real : DType::float32());
 }
 
 Scalar convert_scalar(const Scalar& value, DType dtype, Symbol name, const Span& span) {
@@ -136,8 +146,7 @@ Signature Interface::types_of(const Passed& passed) const {
   for (const ir::Variable& variable : kernel_->variables) {
     if (variable.is_temporary() || variable.dtype) continue;
     if (const auto found = passed.find(variable.name); found != passed.end()) {
-      signature.dtypes.emplace_back(variable.name,
-                                    std::visit([](const auto& value) { return value.dtype(); }, found->second));
+      signature.dtypes.emplace_back(variable.name, dtype_of(found->second));
     } else if (!written_.contains(variable.name) && !sizes_.contains(variable.name)) {
       throw MissingInput(variable.name, variable.span);
     }

@@ -18,6 +18,15 @@ using Passed = std::unordered_map<Symbol, ArgumentValue>;
 /// Null unless an array was passed for `name`.
 const Array* passed_array(const Passed& passed, Symbol name);
 
+DType dtype_of(const ArgumentValue& value);
+/// The number, or the one element of an array with no axes.
+Scalar scalar_of(const ArgumentValue& value);
+Array array_of(const Scalar& scalar, const Device& device);
+
+/// The type of an argument that declares none. `real` is the type that a plain real takes. It is unknown for a size,
+/// which must be an integer.
+DType natural_dtype(const Scalar& value, DType real);
+
 /// Refuses a value that the type cannot hold. `name` and `span` are the argument's.
 Scalar convert_scalar(const Scalar& value, DType dtype, Symbol name, const Span& span);
 

@@ -1,16 +1,29 @@
 #include "loopwright/runtime/executor.hpp"
 
-#include "executor/specialization.hpp"
+#include "executor/specializations.hpp"
 #include "loopwright/support/format.hpp"
 #include "loopwright/support/ranges.hpp"
 
 namespace loopwright {
+namespace {
 
-Array Outputs::at(std::string_view name, const CallSite& call) const {
+template <class Action>
+auto on_behalf_of(const Caller& caller, const Action& action) {
+  try {
+    return action();
+  } catch (const Error& fault) {
+    throw runtime::in_call(fault, caller.site());
+  }
+}
+
+}  // namespace
+
+Array Outputs::at(std::string_view name, const Caller& caller) const {
   for (const auto& [each, array] : *this) {
     if (each == name) return array;
   }
-  throw unknown_name(call, "output", name, map_to_vector(*this, [](const auto& each) { return Symbol(each.first); }));
+  throw unknown_name(caller.site(), "output", name,
+                     map_to_vector(*this, [](const auto& each) { return Symbol(each.first); }));
 }
 
 void Call::run() const { runtime::run(*binding_); }
@@ -19,18 +32,11 @@ double Call::time() const {
   return binding_->code->device().backend().time([&] { run(); });
 }
 
-Outputs Call::outputs() const {
-  Outputs outputs;
-  for (const lower::Argument& argument : binding_->code->program().arguments) {
-    if (!argument.is_array || !argument.is_output) continue;
-    outputs.emplace_back(argument.name.str(), std::get<Array>(binding_->values.at(argument.name)));
-  }
-  return outputs;
-}
+Outputs Call::outputs() const { return binding_->outputs(); }
 
 std::map<std::string, std::int64_t> Call::sizes() const {
   std::map<std::string, std::int64_t> sizes;
-  for (const auto& [name, value] : binding_->plan->sizes.values) {
+  for (const auto& [name, value] : binding_->integers()) {
     if (!binding_->code->program().arguments.at(name).is_implicit) sizes[name.str()] = value;
   }
   return sizes;
@@ -39,26 +45,21 @@ std::map<std::string, std::int64_t> Call::sizes() const {
 Executor::Executor(Kernel kernel, Device device, const ExecutorOptions& options)
     : specializations_(std::make_shared<runtime::Specializations>(std::move(kernel), std::move(device), options)) {}
 
-Outputs Executor::operator()(const Arguments& arguments, const CallSite& call) const {
-  const Call bound = bind(arguments, call);
-  bound.run();
-  return bound.outputs();
+Outputs Executor::operator()(const Arguments& arguments, const Caller& caller) const {
+  return on_behalf_of(caller, [&] { return specializations_->call(arguments); });
 }
 
-Call Executor::bind(const Arguments& arguments, const CallSite& call) const {
-  try {
-    return Call(std::make_shared<const runtime::Binding>(specializations_->bind(arguments)));
-  } catch (const Error& fault) {
-    throw runtime::in_call(fault, call);
-  }
+Outputs Executor::operator()(std::span<const NamedValue> arguments, const Caller& caller) const {
+  return on_behalf_of(caller, [&] { return specializations_->call(arguments); });
 }
 
-Arguments Executor::arrange(const Arguments& arguments, const CallSite& call) const {
-  try {
-    return specializations_->arrange(arguments);
-  } catch (const Error& fault) {
-    throw runtime::in_call(fault, call);
-  }
+Call Executor::bind(const Arguments& arguments, const Caller& caller) const {
+  return on_behalf_of(caller,
+                      [&] { return Call(std::make_shared<runtime::Binding>(specializations_->bind(arguments))); });
+}
+
+Arguments Executor::arrange(const Arguments& arguments, const Caller& caller) const {
+  return on_behalf_of(caller, [&] { return specializations_->arrange(arguments); });
 }
 
 }  // namespace loopwright

@@ -127,24 +127,4 @@ Plan make_plan(const lower::Program& program, const Passed& passed, Strides stri
   return plan;
 }
 
-std::vector<std::int64_t> plan_key(const lower::Program& program, const Passed& passed) {
-  std::vector<std::int64_t> key;
-  std::vector<const Memory*> buffers;
-  for (const lower::Argument& argument : program.arguments) {
-    const auto found = passed.find(argument.name);
-    key.push_back(found != passed.end() ? 1 : 0);
-    if (found == passed.end()) continue;
-    if (const Array* array = std::get_if<Array>(&found->second)) {
-      buffers.push_back(array->buffer().get());
-      const auto first_user = std::find(buffers.begin(), buffers.end(), buffers.back()) - buffers.begin();
-      key.insert(key.end(), {first_user, array->offset(), std::ssize(array->shape())});
-      append(key, array->shape());
-      append(key, array->strides());
-    } else if (argument.dtype.is_integer() || argument.dtype == DType::boolean()) {
-      key.push_back(std::get<std::int64_t>(std::get<Scalar>(found->second).number()));
-    }
-  }
-  return key;
-}
-
 }  // namespace loopwright::runtime

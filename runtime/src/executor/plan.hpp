@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <map>
-#include <vector>
 
 #include "executor/sizes.hpp"
 
@@ -18,8 +17,5 @@ struct Plan {
 
 /// Refuses arguments that do not fit the program or its assumptions. Inputs may be missing.
 Plan make_plan(const lower::Program& program, const Passed& passed, Strides strides);
-
-/// Equal for calls that have the same plan.
-std::vector<std::int64_t> plan_key(const lower::Program& program, const Passed& passed);
 
 }  // namespace loopwright::runtime

@@ -13,23 +13,19 @@ using lower::Tree;
 
 class Run {
  public:
-  explicit Run(const Binding& binding)
-      : binding_(binding),
-        program_(binding.code->program()),
-        module_(binding.code->module()),
-        values_(binding.plan->sizes.values) {}
+  Run(const Binding& binding, Workspace& workspace)
+      : binding_(binding), program_(binding.code->program()), module_(binding.code->module()), workspace_(workspace) {}
 
   void run() {
-    scratch_ = binding_.code->borrow_scratch();
+    for (const auto& [name, value] : binding_.plan->sizes.values) workspace_.integers[name] = value;
     for (const auto& [name, bytes] : binding_.plan->scratch_bytes) prepare_temporary(name, bytes);
     run_trees(program_.host);
-    if (scratch_.contains(program_.fault_buffer)) check_faults();
-    binding_.code->return_scratch(std::move(scratch_));
+    if (workspace_.temporaries.contains(program_.fault_buffer)) check_faults();
   }
 
  private:
   void prepare_temporary(Symbol name, std::size_t bytes) {
-    std::shared_ptr<Memory>& memory = scratch_[name];
+    std::shared_ptr<Memory>& memory = workspace_.temporaries[name];
     if (!memory || memory->size() < bytes) {
       memory.reset();
       try {
@@ -44,7 +40,7 @@ class Run {
   }
 
   std::int64_t evaluate(const ir::Expr& expr) const {
-    if (const std::optional<std::int64_t> value = ir::evaluate(expr, values_)) return *value;
+    if (const std::optional<std::int64_t> value = ir::evaluate(expr, workspace_.integers)) return *value;
     throw error(expr->span, "the host cannot compute {}, which decides what to launch", expr);
   }
 
@@ -82,17 +78,17 @@ class Run {
   }
 
   void define(Symbol name, std::int64_t value) {
-    values_[name] = value;
-    host_variables_.insert_or_assign(name, Scalar::of(program_.index_type, value));
+    workspace_.integers[name] = value;
+    workspace_.host_variables.insert_or_assign(name, Scalar::of(program_.index_type, value));
   }
 
   Parameter parameter(Symbol name) const {
-    if (const Array* array = passed_array(binding_.values, name)) return array->buffer()->as_parameter();
-    if (const auto temporary = scratch_.find(name); temporary != scratch_.end())
-      return temporary->second->as_parameter();
-    const auto passed = binding_.values.find(name);
-    const Scalar& value = passed != binding_.values.end() ? std::get<Scalar>(passed->second) : host_variables_.at(name);
-    return {value.data(), value.dtype().size()};
+    const ArgumentValue* value = binding_.find(name);
+    if (const Array* array = std::get_if<Array>(value)) return array->buffer()->as_parameter();
+    if (value == nullptr && workspace_.temporaries.contains(name))
+      return workspace_.temporaries.at(name)->as_parameter();
+    const Scalar& scalar = value != nullptr ? std::get<Scalar>(*value) : workspace_.host_variables.at(name);
+    return {scalar.data(), scalar.dtype().size()};
   }
 
   void launch(std::size_t which) const {
@@ -103,9 +99,10 @@ class Run {
       if (groups[axis] < 1) return;
     }
     check_grid(groups);
+    workspace_.parameters.clear();
+    for (const Symbol name : launch.parameters) workspace_.parameters.add(parameter(name));
     try {
-      module_.launch(which, groups, launch.group_size,
-                     map_to_vector(launch.parameters, [&](Symbol name) { return parameter(name); }));
+      module_.launch(which, groups, launch.group_size, workspace_.parameters);
     } catch (const GroupTooLarge&) {
       throw group_error(launch, fmt::format("{} cannot run so many of this kernel", binding_.code->device().id()));
     }
@@ -123,7 +120,7 @@ class Run {
 
   void check_faults() const {
     std::array<std::int64_t, 3> fault{};
-    scratch_.at(program_.fault_buffer)->read(0, std::as_writable_bytes(std::span(fault)));
+    workspace_.temporaries.at(program_.fault_buffer)->read(0, std::as_writable_bytes(std::span(fault)));
     const auto [site, subscript, extent] = fault;
     if (site == 0) return;
     const lower::CheckedSubscript& checked = program_.checked_subscripts.at(static_cast<std::size_t>(site - 1));
@@ -134,13 +131,11 @@ class Run {
   const Binding& binding_;
   const lower::Program& program_;
   const Module& module_;
-  poly::Point values_;
-  std::map<Symbol, Scalar> host_variables_;
-  Scratch scratch_;
+  Workspace& workspace_;
 };
 
 }  // namespace
 
-void run(const Binding& binding) { Run(binding).run(); }
+void run(const Binding& binding) { Run(binding, *binding.code->borrow_workspace()).run(); }
 
 }  // namespace loopwright::runtime

@@ -1,59 +1,55 @@
 #include "executor/specialization.hpp"
 
+#include <algorithm>
+
 #include "executor/build.hpp"
-#include "loopwright/lower/lower.hpp"
-#include "loopwright/runtime/warnings.hpp"
-#include "loopwright/support/format.hpp"
+#include "loopwright/ir/traverse.hpp"
+#include "loopwright/support/ranges.hpp"
 
 namespace loopwright::runtime {
 namespace {
 
-constexpr std::size_t most_plans = 256;
+bool is_integer(const lower::Argument& argument) {
+  return !argument.is_array && (argument.dtype.is_integer() || argument.dtype == DType::boolean());
+}
 
-void check_devices(const ir::KernelData& kernel, const Passed& passed, const Device& device) {
-  for (const ir::Variable& variable : kernel.variables) {
-    const Array* array = passed_array(passed, variable.name);
-    if (array == nullptr || array->device() == device) continue;
-    throw error(variable.span, "the array passed for '{}' is on {}, but the kernel runs on {}", variable.name,
-                array->device().id(), device.id())
-        .help("copy it with Array::copy_to or Executor::arrange");
+void collect_formulas(const lower::Trees& trees, ir::Exprs& formulas) {
+  for (const lower::Tree& tree : trees) {
+    formulas.insert(formulas.end(), {tree.lower, tree.upper, tree.value});
+    collect_formulas(tree.body, formulas);
+    collect_formulas(tree.otherwise, formulas);
   }
 }
 
-void check_inputs(const lower::Program& program, const Passed& passed) {
+/// All that the host evaluates. Some are null.
+ir::Exprs host_formulas(const lower::Program& program) {
+  ir::Exprs formulas;
   for (const lower::Argument& argument : program.arguments) {
-    const bool is_needed = argument.is_array ? argument.is_input : !argument.dtype.is_integer();
-    if (is_needed && !passed.contains(argument.name)) throw MissingInput(argument.name, argument.span);
+    append(formulas, argument.shape);
+    append(formulas, argument.strides);
+    formulas.push_back(argument.offset);
   }
+  for (const lower::Buffer& buffer : program.buffers) formulas.push_back(buffer.length);
+  for (const lower::Launch& launch : program.launches) append(formulas, launch.groups);
+  collect_formulas(program.host, formulas);
+  return formulas;
 }
 
-/// Adds the sizes that were solved for.
-void add_sizes(Binding& binding) {
-  for (const lower::Argument& argument : binding.code->program().arguments) {
-    if (argument.is_array || binding.values.contains(argument.name)) continue;
-    try {
-      const Scalar value = binding.plan->sizes.values.at(argument.name);
-      binding.values.emplace(argument.name, convert_scalar(value, argument.dtype, argument.name, argument.span));
-    } catch (const Error& fault) {
-      throw binding.plan->sizes.explain(fault, {argument.name})
-          .help(fmt::format("give '{}' a wider type with add_dtypes", argument.name));
-    }
+std::unordered_set<Symbol> decisive_integers_of(const lower::Program& program) {
+  Symbols names = program.assumptions.symbols();
+  for (const lower::ConditionalWarning& warning : program.conditional_warnings) append(names, warning.sizes.symbols());
+  for (const ir::Expr& formula : host_formulas(program)) {
+    if (formula) append(names, ir::free_names(formula));
   }
-}
-
-void add_outputs(Binding& binding) {
-  for (const auto& [name, layout] : binding.plan->layouts) {
-    if (binding.values.contains(name)) continue;
-    const lower::Argument& argument = binding.code->program().arguments.at(name);
-    try {
-      binding.values.emplace(name, Array(binding.code->device(), argument.dtype, layout));
-    } catch (const Error& fault) {
-      throw fault.note(argument.span, fmt::format("for the output '{}' of shape {}", name, layout.shape));
-    }
-  }
+  std::erase_if(
+      names, [&](Symbol name) { return !program.arguments.contains(name) || !is_integer(program.arguments.at(name)); });
+  return {names.begin(), names.end()};
 }
 
 }  // namespace
+
+Specialization::Specialization(lower::Program program, Device device)
+    : program_(std::move(program)), device_(std::move(device)), decisive_integers_(decisive_integers_of(program_)) {}
 
 const Module& Specialization::module() {
   const std::scoped_lock lock(mutex_);
@@ -61,109 +57,29 @@ const Module& Specialization::module() {
   return *module_;
 }
 
-std::shared_ptr<const Plan> Specialization::plan_for(const Passed& passed) {
-  std::vector<std::int64_t> key = plan_key(program_, passed);
-  const std::scoped_lock lock(mutex_);
-  if (const auto found = plans_.find(key); found != plans_.end()) return found->second;
-  if (plans_.size() >= most_plans) plans_.clear();
-  auto plan = std::make_shared<const Plan>(make_plan(program_, passed, Strides::as_passed));
-  return plans_.emplace(std::move(key), std::move(plan)).first->second;
+const ArgumentValue* Binding::find(Symbol name) const {
+  const auto& arguments = code->program().arguments;
+  return arguments.contains(name) ? &values[arguments.position_of(name)] : nullptr;
 }
 
-Scratch Specialization::borrow_scratch() {
-  const std::scoped_lock lock(mutex_);
-  if (idle_scratch_.empty()) return {};
-  Scratch scratch = std::move(idle_scratch_.back());
-  idle_scratch_.pop_back();
-  return scratch;
-}
-
-void Specialization::return_scratch(Scratch scratch) {
-  const std::scoped_lock lock(mutex_);
-  idle_scratch_.push_back(std::move(scratch));
-}
-
-Specializations::Specializations(Kernel kernel, Device device, const ExecutorOptions& options)
-    : kernel_(std::move(kernel)), device_(std::move(device)), options_(options), interface_(kernel_) {
-  if (options.backwards && device_.target() != Target::c) {
-    throw error({}, "only the C target can run work-items backwards, not {}", device_.id());
+poly::Point Binding::integers() const {
+  poly::Point integers;
+  for (const lower::Argument& argument : code->program().arguments) {
+    if (!is_integer(argument)) continue;
+    integers[argument.name] = std::get<std::int64_t>(std::get<Scalar>(*find(argument.name)).number());
   }
+  return integers;
 }
 
-Binding Specializations::bind(const Arguments& arguments) {
-  Binding binding{.values = interface_.accept(arguments, device_)};
-  check_devices(*kernel_, binding.values, device_);
-  Signature signature = interface_.signature_of(binding.values);
-  signature.wide_offsets |= device_.target() == Target::c;
-  binding.code = specialize(signature);
-  check_inputs(binding.code->program(), binding.values);
-  binding.plan = binding.code->plan_for(binding.values);
-  if (binding.plan->needs_wide_offsets && !signature.wide_offsets) {
-    signature.wide_offsets = true;  // for an output or a temporary, whose length only the plan could tell
-    binding.code = specialize(signature);
-    binding.plan = binding.code->plan_for(binding.values);
+Outputs Binding::outputs() const {
+  const auto& arguments = code->program().arguments;
+  const auto is_output = [](const lower::Argument& argument) { return argument.is_array && argument.is_output; };
+  Outputs outputs(static_cast<std::size_t>(std::count_if(arguments.begin(), arguments.end(), is_output)));
+  for (std::size_t position = 0; position < arguments.size(); ++position) {
+    if (!is_output(arguments[position])) continue;
+    outputs.entries_.emplace_back(arguments[position].name.str(), std::get<Array>(values[position]));
   }
-  add_sizes(binding);
-  report_warnings(binding.code->program(), *binding.plan);
-  binding.code->module();
-  add_outputs(binding);
-  return binding;
-}
-
-Arguments Specializations::arrange(const Arguments& arguments) {
-  const Binding foreseen = foresee(arguments, Inputs::required);
-  Arguments arranged = arguments;
-  for (const auto& [name, layout] : foreseen.plan->layouts) {
-    if (const Array* array = passed_array(foreseen.values, name))
-      arranged.at(name.str()) = array->copy_to(device_, layout);
-  }
-  return arranged;
-}
-
-Binding Specializations::foresee(const Arguments& arguments, Inputs inputs) {
-  Binding binding{.values = interface_.accept(arguments, Device::host())};
-  Signature signature = interface_.types_of(binding.values);
-  signature.wide_offsets = device_.target() == Target::c;
-  binding.code = specialize(signature);
-  if (inputs == Inputs::required) check_inputs(binding.code->program(), binding.values);
-  binding.plan = std::make_shared<const Plan>(make_plan(binding.code->program(), binding.values, Strides::free));
-  return binding;
-}
-
-std::shared_ptr<Specialization> Specializations::specialize(const Signature& signature) {
-  const std::scoped_lock lock(mutex_);
-  for (const auto& [known, code] : known_) {
-    if (known == signature) return code;
-  }
-  return known_.emplace_back(signature, std::make_shared<Specialization>(lower_for(signature), device_)).second;
-}
-
-lower::Program Specializations::lower_for(const Signature& signature) const {
-  ir::KernelData kernel = *kernel_;
-  for (const auto& typed : signature.dtypes) {
-    kernel.variables.edit(typed.first, [&](ir::Variable& variable) { variable.dtype = typed.second; });
-  }
-  for (const Symbol name : signature.offset_arrays) {
-    kernel.variables.edit(name, [](ir::Variable& variable) { variable.offset_from_call = true; });
-  }
-  return lower::lower(kernel, {.target = device_.target(),
-                               .wide_offsets = signature.wide_offsets,
-                               .backwards = options_.backwards,
-                               .identical_arguments = signature.identical_arrays,
-                               .verify = options_.verify});
-}
-
-void Specializations::report_warnings(const lower::Program& program, const Plan& plan) {
-  const auto report_once = [&](const Diagnostic& warning) {
-    std::unique_lock lock(mutex_);
-    const bool is_new = reported_.insert(warning.message).second;
-    lock.unlock();
-    if (is_new) warn(warning);
-  };
-  for (const Diagnostic& warning : program.warnings) report_once(warning);
-  for (const auto& [sizes, warning] : program.conditional_warnings) {
-    if (sizes.holds_at(plan.sizes.values)) report_once(warning);
-  }
+  return outputs;
 }
 
 }  // namespace loopwright::runtime

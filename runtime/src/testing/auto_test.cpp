@@ -91,11 +91,11 @@ double compare_outputs(const Binding& actual, const Binding& expected, double to
     const lower::Argument* got = actual.code->program().arguments.find(wanted.name);
     const bool is_output = wanted.is_output || (got != nullptr && got->is_output);
     if (!wanted.is_array || !is_output) continue;
-    const Array* array = runtime::passed_array(actual.values, wanted.name);
+    const Array* array = actual.array(wanted.name);
     if (array == nullptr) {
       throw error(wanted.span, "the reference writes '{}', but the kernel has no such array", wanted.name);
     }
-    const Array& reference = *runtime::passed_array(expected.values, wanted.name);
+    const Array& reference = *expected.array(wanted.name);
     const runtime::Comparison comparison = runtime::compare(wanted.name.str(), *array, reference, tolerance);
     max_error = std::max(max_error, comparison.max_error);
     if (comparison.wrong_count == 0) continue;
@@ -132,12 +132,12 @@ TestResult test_against(const Kernel& reference, const Kernel& kernel, const Dev
   Arguments arguments = oracle.make_arguments(options.seed, -1);
   Binding expected = oracle.run(arguments);
   const auto is_non_finite = [](const auto& output) { return runtime::has_non_finite(output.second); };
-  if (any_of(Call(std::make_shared<const Binding>(expected)).outputs(), is_non_finite)) {
+  if (any_of(expected.outputs(), is_non_finite)) {
     arguments = oracle.make_arguments(options.seed, 0);
     expected = oracle.run(arguments);
   }
 
-  arguments = arguments_like(kernel, std::move(arguments), options.parameters, expected.plan->sizes.values);
+  arguments = arguments_like(kernel, std::move(arguments), options.parameters, expected.integers());
   const Binding actual = Trial(kernel, device, arguments, options.executor).run(arguments);
   const double max_error =
       compare_outputs(actual, expected, options.tolerance.value_or(default_tolerance(oracle.program())));

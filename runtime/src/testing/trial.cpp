@@ -11,7 +11,7 @@
 namespace loopwright::runtime {
 namespace {
 
-Binding foresee(Specializations& executor, const Arguments& parameters) {
+Prospect foresee(Specializations& executor, const Arguments& parameters) {
   try {
     return executor.foresee(parameters, Specializations::Inputs::optional);
   } catch (const MissingInput& input) {
@@ -63,7 +63,7 @@ std::optional<double> flops_of(const Kernel& kernel, const Binding& binding) {
   const Count flops = floating_point_operations(get_op_map(typed));
   if (!flops.is_exact()) return std::nullopt;
   SizeValues sizes;
-  for (const auto& [name, value] : binding.plan->sizes.values) sizes.emplace(name.str(), value);
+  for (const auto& [name, value] : binding.integers()) sizes.emplace(name.str(), value);
   return static_cast<double>(flops.eval_with_dict(sizes));
 }
 
@@ -97,7 +97,7 @@ Arguments Trial::make_arguments(std::uint64_t seed, double lowest_real) const {
   Arguments arguments;
   for (const lower::Argument& argument : program().arguments) {
     const std::string& name = argument.name.str();
-    if (const auto given = foreseen_.values.find(argument.name); given != foreseen_.values.end()) {
+    if (const auto given = foreseen_.passed.find(argument.name); given != foreseen_.passed.end()) {
       arguments.emplace(name, given->second);
     } else if (argument.is_array) {
       const Shape& shape = foreseen_.plan->layouts.at(argument.name).shape;
@@ -115,7 +115,7 @@ Arguments Trial::make_arguments(std::uint64_t seed, double lowest_real) const {
 bool Trial::needs_random_integers() const {
   return any_of(program().arguments, [&](const lower::Argument& argument) {
     return argument.is_array && argument.is_input && argument.dtype.element().is_integer() &&
-           !foreseen_.values.contains(argument.name);
+           !foreseen_.passed.contains(argument.name);
   });
 }
 

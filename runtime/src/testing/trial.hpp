@@ -2,7 +2,7 @@
 
 // Running a kernel on data that we make up.
 
-#include "executor/specialization.hpp"
+#include "executor/specializations.hpp"
 #include "loopwright/runtime/auto_test.hpp"
 
 namespace loopwright::runtime {
@@ -33,7 +33,7 @@ class Trial {
 
  private:
   Specializations executor_;
-  Binding foreseen_;
+  Prospect foreseen_;
 };
 
 /// Times a call that has run before.

@@ -27,11 +27,11 @@ class Array {
 
   const Device& device() const { return device_; }
   DType dtype() const { return dtype_; }
-  const Layout& layout() const { return layout_; }
-  const Shape& shape() const { return layout_.shape; }
-  const Shape& strides() const { return layout_.strides; }  ///< in elements
-  std::int64_t offset() const { return layout_.offset; }    ///< in elements
-  std::int64_t size() const { return layout_.size(); }
+  const Layout& layout() const { return *layout_; }
+  const Shape& shape() const { return layout_->shape; }
+  const Shape& strides() const { return layout_->strides; }  ///< in elements
+  std::int64_t offset() const { return layout_->offset; }    ///< in elements
+  std::int64_t size() const { return layout_->size(); }
   const std::shared_ptr<runtime::Memory>& buffer() const { return buffer_; }
 
   /// Other elements of the same buffer.
@@ -62,7 +62,7 @@ class Array {
 
   Device device_;
   DType dtype_;
-  Layout layout_;
+  std::shared_ptr<const Layout> layout_;  // shared, so that a copy allocates nothing
   std::shared_ptr<runtime::Memory> buffer_;
 };
 

@@ -1,15 +1,18 @@
 #pragma once
 
+#include <cstddef>
+#include <initializer_list>
 #include <map>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <variant>
-#include <vector>
 
 #include "loopwright/ir/kernel.hpp"
 #include "loopwright/runtime/array.hpp"
+#include "loopwright/runtime/small_list.hpp"
 
 namespace loopwright {
 
@@ -22,9 +25,46 @@ struct Binding;
 using ArgumentValue = std::variant<Scalar, Array>;
 using Arguments = std::map<std::string, ArgumentValue, std::less<>>;
 
+/// One argument of a call. It does not own its name.
+struct NamedValue {
+  std::string_view name;
+  ArgumentValue value;
+};
+
+/// A CallSite that allocates nothing until an error needs it.
+class Caller {
+ public:
+  explicit Caller(const char* file = __builtin_FILE(), int line = __builtin_LINE()) : file_(file), line_(line) {}
+  Caller(Span span) : span_(std::move(span)) {}
+  Caller(const CallSite& site) : Caller(site.span()) {}
+
+  CallSite site() const { return file_ != nullptr ? CallSite(file_, line_) : CallSite(span_); }
+
+ private:
+  const char* file_ = nullptr;
+  int line_ = 0;
+  Span span_;
+};
+
 /// The arrays that a call wrote, in the order of the kernel's arguments.
-struct Outputs : std::vector<std::pair<std::string, Array>> {
-  Array at(std::string_view name, const CallSite& call = CallSite()) const;
+class Outputs {
+ public:
+  using value_type = std::pair<const std::string&, Array>;  ///< the name lives as long as the process
+
+  Outputs() = default;
+
+  Array at(std::string_view name, const Caller& caller = Caller()) const;
+  const value_type& operator[](std::size_t position) const { return begin()[position]; }
+  const value_type* begin() const { return entries_.begin(); }
+  const value_type* end() const { return entries_.end(); }
+  std::size_t size() const { return entries_.size(); }
+  bool empty() const { return size() == 0; }
+
+ private:
+  friend runtime::Binding;
+  explicit Outputs(std::size_t capacity) : entries_(capacity) {}
+
+  runtime::SmallList<value_type, 16> entries_;
 };
 
 /// A kernel with its arguments, checked and ready to run any number of times.
@@ -59,14 +99,18 @@ class Executor {
   Executor(Kernel kernel, Device device, const ExecutorOptions& options = {});
 
   /// Queues the kernel. Sizes that are not passed are solved from the arrays, and outputs that are not passed are
-  /// allocated and start as zeros.
-  Outputs operator()(const Arguments& arguments, const CallSite& call = CallSite()) const;
+  /// allocated and start as zeros. A call with the layouts and sizes of an earlier one allocates nothing else.
+  Outputs operator()(const Arguments& arguments, const Caller& caller = Caller()) const;
+  Outputs operator()(std::span<const NamedValue> arguments, const Caller& caller = Caller()) const;
+  Outputs operator()(std::initializer_list<NamedValue> arguments, const Caller& caller = Caller()) const {
+    return (*this)(std::span(arguments), caller);
+  }
   /// All of that but the running.
-  Call bind(const Arguments& arguments, const CallSite& call = CallSite()) const;
+  Call bind(const Arguments& arguments, const Caller& caller = Caller()) const;
 
   /// The same arguments with each array copied, from any device and layout, to this device and to the layout that
   /// the kernel wants.
-  Arguments arrange(const Arguments& arguments, const CallSite& call = CallSite()) const;
+  Arguments arrange(const Arguments& arguments, const Caller& caller = Caller()) const;
 
  private:
   std::shared_ptr<runtime::Specializations> specializations_;

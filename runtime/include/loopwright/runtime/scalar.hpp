@@ -5,8 +5,8 @@
 #include <cstddef>
 #include <string>
 #include <type_traits>
-#include <vector>
 
+#include "loopwright/runtime/small_list.hpp"
 #include "loopwright/support/dtype.hpp"
 
 namespace loopwright {
@@ -21,11 +21,13 @@ DType dtype_of() {
   if constexpr (std::same_as<T, bool>) {
     return DType::boolean();
   } else if constexpr (std::integral<T>) {
-    return DType::integer(sizeof(T), std::is_signed_v<T>);
+    static const DType type = DType::integer(sizeof(T), std::is_signed_v<T>);
+    return type;
   } else if constexpr (std::floating_point<T>) {
     return std::same_as<T, float> ? DType::float32() : DType::float64();
   } else {
-    return DType::complex_of(dtype_of<typename T::value_type>());
+    static const DType type = DType::complex_of(dtype_of<typename T::value_type>());
+    return type;
   }
 }
 
@@ -48,7 +50,7 @@ class Scalar {
 
   DType dtype() const { return dtype_; }
   bool is_plain() const { return is_plain_; }
-  const void* data() const { return bytes_.data(); }
+  const void* data() const { return bytes_.begin(); }
   Number number() const;
   std::string str() const;
 
@@ -57,7 +59,7 @@ class Scalar {
 
   DType dtype_;
   bool is_plain_ = false;
-  std::vector<std::byte> bytes_;
+  runtime::SmallList<std::byte, 128> bytes_;  // room for the widest vector
 };
 
 }  // namespace loopwright

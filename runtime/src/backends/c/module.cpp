@@ -59,9 +59,8 @@ class CModule final : public Module {
   }
 
   void launch(std::size_t function, const Grid& /*groups*/, const Grid& /*group_size*/,
-              std::span<const Parameter> parameters) const override {
-    auto addresses = map_to_vector(parameters, [](const Parameter& each) { return const_cast<void*>(each.data); });
-    functions_[function](addresses.data());
+              const Parameters& parameters) const override {
+    functions_[function](const_cast<void**>(parameters.addresses.data()));
   }
 
  private:

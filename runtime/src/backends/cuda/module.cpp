@@ -33,14 +33,13 @@ class CudaModule final : public Module {
   }
 
   void launch(std::size_t function, const Grid& groups, const Grid& group_size,
-              std::span<const Parameter> parameters) const override {
-    auto addresses = map_to_vector(parameters, [](const Parameter& each) { return const_cast<void*>(each.data); });
+              const Parameters& parameters) const override {
     const auto narrow = [](std::int64_t count) { return static_cast<unsigned>(count); };
     const cu::InContext scope(context_);
-    const cu::Status status =
-        cu::api().launch(kernels_[function].handle, narrow(groups[0]), narrow(groups[1]), narrow(groups[2]),
-                         narrow(group_size[0]), narrow(group_size[1]), narrow(group_size[2]),
-                         kernels_[function].shared_bytes, cu::default_stream, addresses.data(), nullptr);
+    const cu::Status status = cu::api().launch(
+        kernels_[function].handle, narrow(groups[0]), narrow(groups[1]), narrow(groups[2]), narrow(group_size[0]),
+        narrow(group_size[1]), narrow(group_size[2]), kernels_[function].shared_bytes, cu::default_stream,
+        const_cast<void**>(parameters.addresses.data()), nullptr);
     if (status == cu::launch_out_of_resources) throw GroupTooLarge();
     cu::check(status, "launch a kernel");
   }

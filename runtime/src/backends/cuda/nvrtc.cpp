@@ -120,7 +120,7 @@ class CompilerBackend final : public Backend {
 
   struct Unrunnable final : Module {
     void launch(std::size_t /*function*/, const Grid& /*groups*/, const Grid& /*group_size*/,
-                std::span<const Parameter> /*parameters*/) const override {
+                const Parameters& /*parameters*/) const override {
       throw cannot_run();
     }
   };

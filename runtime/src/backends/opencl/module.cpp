@@ -20,7 +20,7 @@ class OpenClModule final : public Module {
   ~OpenClModule() override { cl::api().finish(queue_); }
 
   void launch(std::size_t function, const Grid& groups, const Grid& group_size,
-              std::span<const Parameter> parameters) const override {
+              const Parameters& parameters) const override {
     std::array<std::size_t, 3> local{};
     std::array<std::size_t, 3> global{};
     for (std::size_t axis = 0; axis < 3; ++axis) {
@@ -29,8 +29,8 @@ class OpenClModule final : public Module {
     }
     cl::Kernel kernel = kernels_[function].get();
     const std::scoped_lock lock(mutex_);  // the arguments belong to the kernel until it is queued
-    for (cl::Uint k = 0; k < parameters.size(); ++k) {
-      cl::check(cl::api().set_argument(kernel, k, parameters[k].size, parameters[k].data), "pass an argument");
+    for (cl::Uint k = 0; k < parameters.sizes.size(); ++k) {
+      cl::check(cl::api().set_argument(kernel, k, parameters.sizes[k], parameters.addresses[k]), "pass an argument");
     }
     const cl::Status status =
         cl::api().launch(queue_, kernel, 3, nullptr, global.data(), local.data(), 0, nullptr, nullptr);

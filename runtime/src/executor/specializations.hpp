@@ -1,0 +1,75 @@
+#pragma once
+
+// What an executor keeps between calls. Every member may be called from several threads at once.
+
+#include <memory>
+#include <mutex>
+#include <set>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "executor/call_form.hpp"
+#include "executor/specialization.hpp"
+
+namespace loopwright::runtime {
+
+/// The code and the plan that some arguments lead to.
+struct Prospect {
+  std::shared_ptr<Specialization> code;
+  std::shared_ptr<const Plan> plan;
+  Passed passed;
+};
+
+/// The state of an Executor. The first call of each form is checked and planned; later ones follow its recipe.
+class Specializations {
+ public:
+  Specializations(Kernel kernel, Device device, const ExecutorOptions& options);
+
+  const Device& device() const { return device_; }
+  Binding bind(const Arguments& arguments);
+  Arguments arrange(const Arguments& arguments);
+
+  /// Binds and runs, in memory that earlier calls have left.
+  template <class NamedValues>
+  Outputs call(const NamedValues& arguments) {
+    const auto frame = frames_.borrow();
+    frame->given.assign(arguments);
+    return call_with(*frame);
+  }
+
+  enum class Inputs : bool { required, optional };
+  /// What a call would have if its arrays were arranged.
+  Prospect foresee(const Arguments& arguments, Inputs inputs);
+
+ private:
+  struct Recipe;
+  struct Frame {
+    Given given;
+    Binding binding;
+  };
+
+  Outputs call_with(Frame& frame);
+  void bind(const Given& given, Binding& binding);
+  std::shared_ptr<const Recipe> recipe_for(const Given& given);
+  Prospect examine(const Arguments& arguments);
+  std::shared_ptr<Specialization> specialize(const Signature& signature);
+  lower::Program lower_for(const Signature& signature) const;
+  void report_warnings(const lower::Program& program, const Plan& plan);
+
+  const Kernel kernel_;
+  const Device device_;
+  const ExecutorOptions options_;
+  const Interface interface_;
+
+  Pool<Frame> frames_;
+
+  std::mutex recipes_mutex_;                            // apart, so that lowering holds up no repeated call
+  std::vector<std::shared_ptr<const Recipe>> recipes_;  // the most recently used first
+
+  std::mutex mutex_;
+  std::vector<std::pair<Signature, std::shared_ptr<Specialization>>> known_;
+  std::set<std::string> reported_;
+};
+
+}  // namespace loopwright::runtime

@@ -1,0 +1,124 @@
+// A repeated call skips the checks of the first. It must cost nothing, and miss no difference.
+
+#include <cstdlib>
+#include <new>
+
+#include "loopwright/loopwright.hpp"
+#include "testing/run.hpp"
+
+using namespace loopwright;
+using namespace loopwright::testing;
+
+namespace {
+
+thread_local std::size_t allocations = 0;
+
+std::size_t allocations_in(FunctionRef<void()> action) {
+  const std::size_t before = allocations;
+  action();
+  return allocations - before;
+}
+
+using Reals = std::vector<double>;
+
+}  // namespace
+
+// ThreadSanitizer's library has its own.
+#ifndef LOOPWRIGHT_SANITIZED
+void* operator new(std::size_t size) {
+  ++allocations;
+  if (void* memory = std::malloc(size > 0 ? size : 1)) return memory;
+  throw std::bad_alloc();
+}
+[[gnu::noinline]] void operator delete(void* memory) noexcept { std::free(memory); }
+[[gnu::noinline]] void operator delete(void* memory, std::size_t /*size*/) noexcept { std::free(memory); }
+
+TEST_CASE("a repeated call allocates nothing when its outputs are passed") {
+  const Device device = GENERATE(from_range(devices()));
+  const Kernel kernel = make_kernel("{[i]: 0<=i<n}", "an_output_with_a_long_name[i] = alpha*a[i] + step");
+  const Executor executor(split_iname(kernel, "i", 4, {.outer_tag = "g.0", .inner_tag = "l.0"}), device);
+  const Array a = to_device(device, Reals{1, 2, 3, 4, 5});
+  const Array out = zeros(device, 5, "float64");
+  const Array other = zeros(device, 5, "float64");
+  const auto call = [&](const Array& result, double alpha, int step) {
+    return executor({{"a", a}, {"alpha", alpha}, {"step", step}, {"an_output_with_a_long_name", result}})
+        .at("an_output_with_a_long_name");
+  };
+  CHECK(allocations_in([&] { call(out, 1, 0); }) > 0);
+  device.finish();
+  CHECK(allocations_in([&] { call(other, 2, 10); }) == 0);
+  CHECK(other.get<double>() == Reals{12, 14, 16, 18, 20});
+
+  const Arguments arguments{{"a", a}, {"alpha", 3.0}, {"step", 1}, {"an_output_with_a_long_name", out}};
+  const Call bound = executor.bind(arguments);
+  CHECK(allocations_in([&] { executor(arguments); }) == 0);
+  CHECK(allocations_in([&] { bound.run(); }) == 0);
+  CHECK(out.get<double>() == Reals{4, 7, 10, 13, 16});
+}
+
+TEST_CASE("nor does one with a loop on the host and a global temporary") {
+  const Device device = GENERATE(from_range(devices()));
+  const Kernel rotate =
+      make_kernel({"{[t]: 0<=t<steps}", "{[i, j]: 0<=i,j<n}"}, R"(
+      for t
+        next[i] = a[n - 1 - i] + t
+        ... gbarrier
+        a[j] = next[j]
+        ... gbarrier
+      end)",
+                  {.kernel_data = {TemporaryVariable("next", {}, "n", {.address_space = "global"}), "..."},
+                   .seq_dependencies = true});
+  const Executor executor(tag_inames(rotate, "i:g.0, j:g.0"), device);
+  const Array a = to_device(device, Reals{1, 2});
+  const auto call = [&] { executor({{"a", a}, {"steps", 3}}); };
+  call();
+  device.finish();
+  CHECK(allocations_in(call) == 0);
+  CHECK(a.get<double>() == Reals{7, 8});
+}
+#endif
+
+TEST_CASE("a call that differs from an earlier one in any way is checked afresh") {
+  const Executor executor(make_kernel("{[i]: 0<=i<n}", "out[i] = a[n - 1 - i] + k"), Device::host());
+  const Array a = host(Reals{1, 2, 3});
+  const Array out = host(Reals(3));
+  CHECK(executor({{"a", a}, {"out", out}, {"k", 1}}).at("out").get<double>() == Reals{4, 3, 2});
+
+  CHECK_REFUSED(executor({{"a", a}, {"out", a}, {"k", 1}}), "'a'", "'out'");
+  CHECK_REFUSED(executor({{"a", a}, {"out", host(Reals(2))}, {"k", 1}}), "'out'", "shape");
+  CHECK_REFUSED(executor({{"a", a.view({3, -1, 2})}, {"out", out}, {"k", 1}}), "'a'", "strides");
+  CHECK_REFUSED(executor({{"a", a}, {"out", out}, {"j", 1}}), "'j'");
+  CHECK_REFUSED(executor({{"a", a}, {"out", out}, {"k", 1}, {"k", 2}}), "'k' was passed twice");
+  CHECK(executor({{"out", a}, {"a", out}, {"k", 1}}).at("out").get<double>() == Reals{3, 4, 5});
+  CHECK(executor({{"a", a}, {"out", out}, {"k", 0.5}}).at("out").get<double>() == Reals{5.5, 4.5, 3.5});
+
+  executor({{"a", a}, {"k", std::int64_t{1}}});
+  CHECK(executor({{"a", a}, {"k", std::int64_t{1} << 40}}).at("out").get<double>().front() == 0x1p40 + 5);
+  executor({{"a", a}, {"k", 1}, {"n", 3}});
+  CHECK_REFUSED(executor({{"a", a}, {"k", 1}, {"n", 2}}), "'a'", "shape");
+  CHECK(executor.bind({{"a", a}, {"k", 7}, {"n", 3}}).sizes().at("k") == 7);
+}
+
+TEST_CASE("a value that its type cannot hold is refused in a repeated call too") {
+  const Executor executor(make_kernel("{[i]: 0<=i<1}", "out[i] = k", {.kernel_data = {ValueArg("k", "int8"), "..."}}),
+                          Device::host());
+  CHECK(executor({{"k", 127}}).at("out").get<std::int8_t>().front() == 127);
+  CHECK_REFUSED(executor({{"k", 128}}), "'k'", "int8", "128");
+}
+
+TEST_CASE("an executor keeps no array alive") {
+  const Executor executor(make_kernel("{[i]: 0<=i<n}", "out[i] = a[i]"), Device::host());
+  const Array a = host(Reals{1});
+  const Array out = executor({{"a", a}}).at("out");
+  CHECK(a.buffer().use_count() == 1);
+  CHECK(out.buffer().use_count() == 1);
+}
+
+TEST_CASE("a call may have any number of outputs") {
+  std::string text;
+  for (int k = 0; k < 40; ++k) text += "out" + std::to_string(k) + "[i] = " + std::to_string(k) + "\n";
+  Outputs outputs;
+  outputs = Executor(make_kernel("{[i]: 0<=i<1}", text), Device::host())({});
+  REQUIRE(outputs.size() == 40);
+  for (const auto& [name, array] : outputs) CHECK(array.get<int>().front() == std::stoi(name.substr(3)));
+}
