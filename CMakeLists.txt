@@ -3,6 +3,7 @@ project(loopwright VERSION 0.1.0 LANGUAGES CXX)
 
 option(LOOPWRIGHT_WERROR "Treat compiler warnings as errors" OFF)
 option(LOOPWRIGHT_TESTS "Build the tests, examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(LOOPWRIGHT_PYTHON "Build the Python module, if Python and nanobind are found" ${PROJECT_IS_TOP_LEVEL})
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
@@ -41,6 +42,9 @@ target_include_directories(loopwright_poly SYSTEM PRIVATE ${ISL_INCLUDE_DIR})
 target_link_libraries(loopwright PRIVATE ${ISL_LIBRARY} fmt::fmt Threads::Threads ${CMAKE_DL_LIBS})
 
 add_subdirectory(tools)
+if(LOOPWRIGHT_PYTHON)
+  add_subdirectory(python)
+endif()
 if(LOOPWRIGHT_TESTS)
   enable_testing()
   add_subdirectory(tests)

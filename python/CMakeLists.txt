@@ -1,0 +1,35 @@
+# The Python package. The build leaves it in build/python, ready for PYTHONPATH; `pip install .` installs it.
+
+find_package(Python 3.10 QUIET COMPONENTS Interpreter Development.Module)
+if(Python_FOUND)
+  execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir OUTPUT_VARIABLE nanobind_ROOT
+                  OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+  find_package(nanobind CONFIG QUIET)
+endif()
+if(NOT nanobind_FOUND)
+  if(SKBUILD)
+    message(FATAL_ERROR "The Python module needs the headers of Python 3.10 or later (python3-dev), and nanobind.")
+  endif()
+  message(STATUS "The Python module is left out: it needs the headers of Python 3.10 or later, and nanobind.")
+  return()
+endif()
+
+set(package ${CMAKE_CURRENT_BINARY_DIR}/loopwright)
+
+file(GLOB binding_sources CONFIGURE_DEPENDS src/*.cpp)
+nanobind_add_module(loopwright_python NB_DOMAIN loopwright NB_SUPPRESS_WARNINGS ${binding_sources})
+set_target_properties(loopwright_python PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package})
+loopwright_own_target(loopwright_python)
+target_compile_definitions(loopwright_python PRIVATE LOOPWRIGHT_VERSION="${PROJECT_VERSION}")
+target_link_libraries(loopwright_python PRIVATE loopwright::loopwright)
+# The library's symbols stay inside, which also spares the loader their relocations.
+target_link_options(loopwright_python PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:--exclude-libs,ALL>)
+
+# Links, so that an edit of a Python file needs no build.
+file(GLOB_RECURSE package_files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/loopwright
+     loopwright/*.py loopwright/*.pyi loopwright/py.typed)
+foreach(file IN LISTS package_files)
+  cmake_path(GET file PARENT_PATH folder)
+  file(MAKE_DIRECTORY ${package}/${folder})
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/loopwright/${file} ${package}/${file} SYMBOLIC)
+endforeach()

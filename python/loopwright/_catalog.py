@@ -1,0 +1,81 @@
+"""The library's catalog as Python functions: `make_kernel` and every transformation.
+
+They have no source of their own. The build writes their signatures to `_catalog.pyi`.
+"""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from loopwright import _core
+from loopwright._handle import Extras, Handle
+
+entries = {name: entry for entry in _core.catalog() for name in (entry.name, *entry.aliases)}
+
+
+def call(name: str, /, *args: Any, **kwargs: Any) -> Any:
+    """Calls an entry. A kernel that it gives has the class and the extras of the first kernel that it was given."""
+    entry = entries[name]
+    result = entry(args, kwargs)
+    if isinstance(result, _core.Kernel):
+        return _adopt(result, entry, args, kwargs)
+    if isinstance(result, tuple):
+        return tuple(_adopt(item, entry, args, kwargs) if isinstance(item, _core.Kernel) else item for item in result)
+    return result
+
+
+def _adopt(core: _core.Kernel, entry: _core.Function, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Handle:
+    from loopwright.translation_unit import TranslationUnit
+
+    model = _first_kernel([*args, *kwargs.values()])
+    if model is None:
+        extras = Extras(options=Extras().options._updated(kwargs.get("options")))
+        return TranslationUnit(core, extras._replace(target=kwargs.get("target") or extras.target))
+    if entry.name == "set_options":
+        keywords = {name: value for name, value in kwargs.items() if value is not model}
+        text = args[1] if len(args) > 1 else keywords.pop("options", None)
+        return model._derived(core, options=model._extras.options._updated(keywords)._updated(text))
+    return model._derived(core)
+
+
+def _first_kernel(values: Iterable[Any]) -> Handle | None:
+    for value in values:
+        for item in value if isinstance(value, (list, tuple)) else [value]:
+            if isinstance(item, Handle):
+                return item
+    return None
+
+
+def signature_of(entry: _core.Function) -> inspect.Signature:
+    parameters = [_parameter(parameter) for parameter in entry.parameters]
+    return inspect.Signature(sorted(parameters, key=lambda parameter: parameter.kind))
+
+
+def _parameter(parameter: _core.Parameter) -> inspect.Parameter:
+    if parameter.is_kwargs:
+        return inspect.Parameter(parameter.name, inspect.Parameter.VAR_KEYWORD)
+    kind = inspect.Parameter.KEYWORD_ONLY if parameter.is_keyword_only else inspect.Parameter.POSITIONAL_OR_KEYWORD
+    return inspect.Parameter(
+        parameter.name, kind, default=parameter.default if parameter.has_default else inspect.Parameter.empty
+    )
+
+
+def docstring_of(entry: _core.Function) -> str:
+    return "\n".join([entry.summary, "", *(f":arg {each.name}: {each.meaning}" for each in entry.parameters)]).strip()
+
+
+def _function(name: str, entry: _core.Function) -> Callable[..., Any]:
+    def function(*args: Any, **kwargs: Any) -> Any:
+        return call(name, *args, **kwargs)
+
+    function.__name__ = function.__qualname__ = name
+    function.__doc__ = docstring_of(entry)
+    function.__signature__ = signature_of(entry)  # type: ignore[attr-defined]
+    return function
+
+
+functions = {name: _function(name, entry) for name, entry in entries.items()}
+globals().update(functions)
+__all__ = sorted(functions)

@@ -1,0 +1,51 @@
+#pragma once
+
+// What every binding needs: Python's objects as ours, and back. All of it is called with the GIL held.
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include <nanobind/nanobind.h>
+#include <nanobind/stl/string.h>
+
+#include "loopwright/script/value.hpp"
+
+namespace loopwright::python {
+
+namespace nb = nanobind;
+using namespace nb::literals;
+
+/// The innermost line of Python outside this package.
+Span caller();
+
+/// Passes a warning to Python's `warnings`, whose filters may turn it into an exception.
+void warn_in_python(const Diagnostic& warning);
+
+/// An attribute of a module of this package: `from_package("types", "NumpyType")`.
+nb::object from_package(std::string_view module, const char* name);
+
+/// Any object as a script's value, with `where` as its place. What `_convert.simplify` cannot make sense of becomes a
+/// value that every parameter refuses by name.
+script::Value to_value(nb::handle object, const Span& where);
+/// A kernel comes back as a `_core.Kernel`, and what Python has no type for as a `_core.Object`.
+nb::object to_python(const script::Value& value);
+
+/// From whatever `numpy.dtype` takes, or a `NumpyType`.
+DType to_dtype(nb::handle dtype);
+nb::object to_numpy(DType dtype);
+
+/// Text that need not be valid UTF-8, as when it quotes a file.
+nb::str to_str(std::string_view text);
+
+/// A reference that any thread may drop.
+std::shared_ptr<void> keep_alive(nb::handle object);
+
+/// Lets other Python threads run meanwhile. `work` must touch no Python object.
+template <class Work>
+auto without_gil(const Work& work) {
+  const nb::gil_scoped_release release;
+  return work();
+}
+
+}  // namespace loopwright::python
