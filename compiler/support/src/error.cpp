@@ -78,6 +78,12 @@ Error Error::help(std::string text) const {
   return Error(std::move(changed));
 }
 
+Error Error::because(Cause cause) const {
+  Error changed = *this;
+  changed.diagnostic_.cause = cause;
+  return changed;
+}
+
 Error Error::or_at(const Span& span) const {
   Diagnostic changed = diagnostic_;
   if (!changed.span) changed.span = span;

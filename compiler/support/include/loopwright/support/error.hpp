@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <exception>
 #include <string>
 #include <vector>
@@ -7,6 +8,8 @@
 #include "loopwright/support/span.hpp"
 
 namespace loopwright {
+
+enum class Cause : std::uint8_t;  // in cause.hpp
 
 /// A message with its place, the places that explain it, and a way out.
 struct Diagnostic {
@@ -20,6 +23,7 @@ struct Diagnostic {
   std::vector<Note> notes;
   std::string help;
   std::string warning_name;  ///< empty for an error; otherwise the name that silences the warning
+  Cause cause{};
 
   /// The text for a terminal: "file:line:column: error: ...", with each source line quoted.
   std::string render() const;
@@ -33,6 +37,7 @@ class Error : public std::exception {
 
   Error note(Span span, std::string text) const;
   Error help(std::string text) const;
+  Error because(Cause cause) const;
   Error or_at(const Span& span) const;  ///< gives a place to an error that has none
 
   const Diagnostic& diagnostic() const { return diagnostic_; }

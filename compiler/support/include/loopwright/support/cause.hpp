@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstdint>
+
+namespace loopwright {
+
+/// The kind of mistake behind an error, for a caller that tells them apart. Python has an exception class for each.
+enum class Cause : std::uint8_t {
+  other,
+  wrong_type,          ///< an argument is missing, unknown, or of a type or layout that does not fit
+  wrong_value,         ///< an argument has the right type, and a value that does not fit
+  out_of_bounds,       ///< a subscript leaves its array
+  unknown_type,        ///< a variable's type cannot be inferred
+  missing_barrier,     ///< work-groups depend on each other with no global barrier between
+  missing_definition,  ///< a temporary is read where nothing has written it
+  unordered_access,    ///< two statements touch one element, and neither depends on the other
+  dependency_cycle,
+  mismatch,  ///< a kernel disagrees with its reference
+};
+
+}  // namespace loopwright
