@@ -4,6 +4,7 @@
 #include "context.hpp"
 #include "functions.hpp"
 #include "loopwright/support/format.hpp"
+#include "loopwright/support/pass_times.hpp"
 #include "loopwright/support/ranges.hpp"
 #include "loopwright/support/text.hpp"
 
@@ -44,6 +45,7 @@ void add_c_entries(Context& context, Source& source, std::vector<std::string>& f
 }  // namespace
 
 Source emit(const lower::Program& program) {
+  const PassTimer timer("print the source");
   Context context(program, dialect_of(program.target));
   context.library.need(context.dialect.first_lines);
   const bool is_c = program.target == Target::c;

@@ -12,6 +12,7 @@ struct CompileCommand {
   std::string target;
   std::string manifest;
   bool print_ir = false;
+  bool time_passes = false;
   bool is_loopy_form = false;  ///< then a target that the script names comes before the default
 };
 void compile(const CompileCommand& command);

@@ -6,6 +6,7 @@
 #include "loopwright/runtime/warnings.hpp"
 #include "loopwright/support/files.hpp"
 #include "loopwright/support/format.hpp"
+#include "loopwright/support/pass_times.hpp"
 
 namespace loopwright::cli {
 namespace {
@@ -36,6 +37,8 @@ void compile(const CompileCommand& command) {
   refuse_to_overwrite(command.output, command.kernel.file);
   refuse_to_overwrite(command.manifest, command.kernel.file);
 
+  std::optional<PassTimes> times;
+  if (command.time_passes) times.emplace();
   const KernelFile file(command.kernel);
   const std::optional<Target> chosen = chosen_target(command);
   Target target = chosen.value_or(Target::opencl);
@@ -47,6 +50,7 @@ void compile(const CompileCommand& command) {
   for (const Diagnostic& warning : code.warnings) warn(warning);
   if (!command.manifest.empty()) write_output(command.manifest, manifest_json(loaded.kernel.name(), target, code));
   write_output(command.output, code.device_code);
+  if (times) std::fputs(times->report().c_str(), stderr);
 }
 
 }  // namespace loopwright::cli

@@ -62,8 +62,11 @@ std::optional<std::int64_t> plain_integer(const Expr& expr) {
 
 }  // namespace
 
-Expr::Expr(Node node) {
+Expr::Expr(const Node& node) : Expr(Node(node)) {}
+
+Expr::Expr(Node&& node) {
   node.height = 0;
+  node.kinds = 1U << static_cast<unsigned>(node.kind);
   node.hash =
       mix(mix(static_cast<std::size_t>(node.kind), static_cast<std::size_t>(node.op) << 8U), node.symbol.hash());
   if (const auto* whole = std::get_if<std::int64_t>(&node.value))
@@ -73,6 +76,7 @@ Expr::Expr(Node node) {
   }
   for (const Expr& operand : node.operands) {
     node.height = std::max(node.height, operand->height + 1);
+    node.kinds |= operand->kinds;
     node.hash = mix(node.hash, operand->hash);
   }
   if (node.height < TallNode::least_height) {
@@ -99,9 +103,6 @@ bool Expr::operator==(const Expr& other) const {
   }
   return true;
 }
-
-bool Expr::is(Kind kind) const { return node_ && node_->kind == kind; }
-bool Expr::is(Op op) const { return is(Kind::apply) && node_->op == op; }
 
 std::optional<std::int64_t> Expr::as_integer() const {
   if (!is(Kind::literal) || !node_->dtype.is_integer()) return std::nullopt;

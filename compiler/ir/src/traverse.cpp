@@ -1,53 +1,17 @@
 #include "loopwright/ir/traverse.hpp"
 
-#include <exception>
-
-#include <pthread.h>
-
-#include "loopwright/support/format.hpp"
+#include "loopwright/support/stack.hpp"
 
 namespace loopwright::ir {
-namespace {
-
-constexpr std::uint32_t levels_per_stack = 256;
-constexpr std::size_t stack_bytes = std::size_t{8} << 20U;
-
-/// Runs `work` to its end on a thread of its own, for the sake of that thread's stack.
-void on_new_stack(FunctionRef<void()> work) {
-  struct Job {
-    FunctionRef<void()> work;
-    std::exception_ptr failure;
-  } job{work, nullptr};
-  const auto run = [](void* given) -> void* {
-    Job& self = *static_cast<Job*>(given);
-    try {
-      self.work();
-    } catch (...) {
-      self.failure = std::current_exception();
-    }
-    return nullptr;
-  };
-  pthread_attr_t attributes;
-  pthread_attr_init(&attributes);
-  pthread_attr_setstacksize(&attributes, stack_bytes);
-  pthread_t thread{};
-  const int fault = pthread_create(&thread, &attributes, run, &job);
-  pthread_attr_destroy(&attributes);
-  if (fault != 0)
-    throw error({}, "an expression is too deep for this machine's memory").help("store parts of it in temporaries");
-  pthread_join(thread, nullptr);
-  if (job.failure) std::rethrow_exception(job.failure);
-}
-
-}  // namespace
 
 void for_each_operand(const Expr& expr, Visitor visitor) {
+  // So few levels fit in what is left of any stack that is not low.
+  constexpr std::uint32_t least_tall = 8;
   for (const Expr& operand : expr->operands) {
-    const std::uint32_t band = operand->height / levels_per_stack;
-    if (band > 0 && band != expr->height / levels_per_stack) {
-      on_new_stack([&] { visitor(operand); });
-    } else {
+    if (operand->height < least_tall) {
       visitor(operand);
+    } else {
+      with_ample_stack([&] { visitor(operand); });
     }
   }
 }
@@ -86,6 +50,18 @@ void visit(const Expr& expr, Visitor visitor) {
 
 Expr rewrite(const Expr& expr, Rewriter rule) {
   return rule(map_operands(expr, [&](const Expr& operand) { return rewrite(operand, rule); }));
+}
+
+void visit(const Expr& expr, Kind kind, Visitor visitor) {
+  if (!expr.holds(kind)) return;
+  if (expr.is(kind)) visitor(expr);
+  for_each_operand(expr, [&](const Expr& operand) { visit(operand, kind, visitor); });
+}
+
+Expr rewrite(const Expr& expr, Kind kind, Rewriter rule) {
+  if (!expr.holds(kind)) return expr;
+  const Expr rebuilt = map_operands(expr, [&](const Expr& operand) { return rewrite(operand, kind, rule); });
+  return rebuilt.is(kind) ? rule(rebuilt) : rebuilt;
 }
 
 namespace {
@@ -146,6 +122,20 @@ bool rewrite(Statement& statement, Rewriter rule) {
 
 void rewrite(KernelData& kernel, Rewriter rule) {
   map_expressions(kernel, [&](const Expr& expr) { return rewrite(expr, rule); });
+}
+
+void visit(const Statement& statement, Kind kind, Visitor visitor) {
+  for_each_place(statement, [&](const Expr& expr) { visit(expr, kind, visitor); });
+}
+
+void rewrite(KernelData& kernel, Kind kind, Rewriter rule) {
+  map_expressions(kernel, [&](const Expr& expr) { return rewrite(expr, kind, rule); });
+}
+
+bool holds(const Statement& statement, Kind kind) {
+  bool found = false;
+  for_each_place(statement, [&](const Expr& expr) { found = found || expr.holds(kind); });
+  return found;
 }
 
 }  // namespace loopwright::ir

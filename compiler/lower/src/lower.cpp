@@ -10,6 +10,7 @@
 #include "loopwright/analysis/types.hpp"
 #include "loopwright/ir/reindex.hpp"
 #include "loopwright/lower/rewrites.hpp"
+#include "loopwright/support/pass_times.hpp"
 #include "pipelines.hpp"
 #include "prepare.hpp"
 #include "privatize.hpp"
@@ -49,52 +50,53 @@ class Lowering {
 
   Program run() {
     simplify();
-    analysis::LoopNest nest = analysis::scheduled_nest(kernel_);
+    analysis::LoopNest nest = timed("nest loops", [&] { return analysis::scheduled_nest(kernel_); });
     check_loop_integrity(kernel_, nest);
     Expansions expansions;
-    pass([&] { expansions = expand_temporaries(kernel_, nest); });
-    const analysis::Placement placement(kernel_, std::move(nest));
-    const Schedule schedule(placement, std::move(expansions), warnings_);
+    pass("expand temporaries", [&] { expansions = expand_temporaries(kernel_, nest); });
+    const auto placement = timed("place", [&] { return analysis::Placement(kernel_, std::move(nest)); });
+    const auto schedule = timed("find events", [&] { return Schedule(placement, std::move(expansions), warnings_); });
     const Barriers barriers = check(schedule);
     build(schedule, barriers);
     return std::move(program_);
   }
 
  private:
-  void pass(FunctionRef<void()> action) const {
-    action();
+  void pass(std::string_view name, FunctionRef<void()> action) const {
+    timed(name, action);
     if (options_.verify) ir::verify(kernel_);
   }
 
   /// Leaves plain statements: no calls, rules or reductions.
   void simplify() {
-    pass([&] { analysis::DependencyGraph refuses_cycles(kernel_); });
-    pass([&] { inline_calls(kernel_); });
-    pass([&] { expand_all_rules(kernel_); });
-    pass([&] { analysis::order_conflicting_groups(kernel_); });
-    pass([&] { analysis::infer_types(kernel_, true); });
-    pass([&] { implicit_arguments_ = name_implicit_layouts(kernel_); });
-    pass([&] { substitute_index_temporaries(kernel_); });
-    pass([&] { settle_tags(kernel_); });
-    pass([&] { unproved_ = check_bounds(kernel_, warnings_); });
-    pass([&] { program_.conditional_warnings = find_skipped_statements(kernel_, warnings_); });
-    pass([&] { analysis::infer_address_spaces(kernel_); });
-    pass([&] { share_fills(kernel_); });
-    pass([&] { drop_idle_hardware_inames(kernel_); });
-    pass([&] {
+    pass("refuse cycles", [&] { analysis::DependencyGraph refuses_cycles(kernel_); });
+    pass("inline calls", [&] { inline_calls(kernel_); });
+    pass("expand all rules", [&] { expand_all_rules(kernel_); });
+    pass("order conflicting groups", [&] { analysis::order_conflicting_groups(kernel_); });
+    pass("infer types", [&] { analysis::infer_types(kernel_, true); });
+    pass("name implicit layouts", [&] { implicit_arguments_ = name_implicit_layouts(kernel_); });
+    pass("substitute index temporaries", [&] { substitute_index_temporaries(kernel_); });
+    pass("settle tags", [&] { settle_tags(kernel_); });
+    pass("check bounds", [&] { unproved_ = check_bounds(kernel_, warnings_); });
+    pass("find skipped statements",
+         [&] { program_.conditional_warnings = find_skipped_statements(kernel_, warnings_); });
+    pass("infer address spaces", [&] { analysis::infer_address_spaces(kernel_); });
+    pass("share fills", [&] { share_fills(kernel_); });
+    pass("drop idle hardware inames", [&] { drop_idle_hardware_inames(kernel_); });
+    pass("realize reductions", [&] {
       realize_reductions(kernel_, {.has_warps = options_.target == Target::cuda},
                          [](const ir::Statement&) { return true; });
     });
-    pass([&] { align_hardware_inames(kernel_); });
-    pass([&] { state_plain_bounds(kernel_); });
+    pass("align hardware inames", [&] { align_hardware_inames(kernel_); });
+    pass("state plain bounds", [&] { state_plain_bounds(kernel_); });
   }
 
   Barriers check(const Schedule& schedule) {
-    program_.arguments = describe_arguments(schedule);
+    program_.arguments = timed("describe arguments", [&] { return describe_arguments(schedule); });
     for (const Symbol name : implicit_arguments_)
       program_.arguments.edit(name, [](Argument& value) { value.is_implicit = true; });
-    std::vector<BarrierNeed> needs = check_conflicts(schedule);
-    program_.has_only_parallel_meaning = check_temporaries(schedule);
+    std::vector<BarrierNeed> needs = timed("check conflicts", [&] { return check_conflicts(schedule); });
+    program_.has_only_parallel_meaning = timed("check temporaries", [&] { return check_temporaries(schedule); });
     for (std::size_t at = 0; at < kernel_.statements.size(); ++at)
       program_.has_only_parallel_meaning |= schedule.events.is_in_lockstep(at);
     for (const auto& [one, other] : options_.identical_arguments) check_identical_arguments(schedule, one, other);
@@ -102,7 +104,7 @@ class Lowering {
     // A processor's caches fetch ahead by themselves.
     if (options_.target == Target::c) pipelines_.clear();
     replace_barrier_needs(schedule, pipelines_, needs);
-    Barriers barriers = place_barriers(schedule, std::move(needs));
+    Barriers barriers = timed("place barriers", [&] { return place_barriers(schedule, std::move(needs)); });
     program_.warnings = warnings_.take();
     return barriers;
   }
@@ -122,8 +124,8 @@ class Lowering {
     // The schedule refers to `kernel_`, so the last passes work on a copy.
     ir::KernelData final_kernel = kernel_;
     remove_stage_marks(final_kernel);
-    relax_guards(final_kernel);
-    make_conversions_explicit(final_kernel);
+    timed("relax guards", [&] { relax_guards(final_kernel); });
+    timed("make conversions explicit", [&] { make_conversions_explicit(final_kernel); });
 
     Indexer indexer(final_kernel, program_, kernel_.options.check_bounds ? unproved_ : std::unordered_set<Symbol>());
     const Symbols spilled = add_buffers(schedule, indexer, program_);
@@ -133,7 +135,8 @@ class Lowering {
     }
     for (auto& [node, fences_global] : barriers) fences_global = fences_global || !spilled.empty();
     prepare_swizzles(final_kernel, program_);
-    build_trees(schedule, final_kernel, barriers, pipelines_, spilled, indexer, program_);
+    timed("build trees",
+          [&] { build_trees(schedule, final_kernel, barriers, pipelines_, spilled, indexer, program_); });
     apply_swizzles(final_kernel, indexer, program_);
     if (!program_.checked_subscripts.empty()) {
       program_.fault_buffer = kernel_.fresh_name("first_fault");
@@ -148,6 +151,7 @@ class Lowering {
         short_lived.insert(buffer.name);
     }
     for (Launch& launch : program_.launches) {
+      const PassTimer timer("finish launches");
       declare_buffers(launch, program_, short_lived);
       if (options_.target == Target::c) serialize_work_items(launch, program_, indexer, options_.backwards);
       start_groups_in_bands(launch, kernel_.options.group_band, indexer);
@@ -167,6 +171,7 @@ class Lowering {
 }  // namespace
 
 Program lower(const ir::KernelData& kernel, const LowerOptions& options) {
+  const PassTimer timer("lower");
   try {
     return Lowering(kernel, options).run();
   } catch (const poly::TooHard& fault) {

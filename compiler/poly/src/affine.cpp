@@ -1,5 +1,6 @@
 #include "loopwright/poly/affine.hpp"
 
+#include <algorithm>
 #include <numeric>
 
 #include "conjunction.hpp"
@@ -44,6 +45,17 @@ Affine::Affine(Term term) {
   if (term.coefficient != 0) terms_.push_back(std::move(term));
 }
 
+Affine::Affine(Terms terms, std::int64_t constant) : constant_(constant) {
+  std::ranges::sort(terms, [](const Term& one, const Term& other) { return compare_atoms(one, other) < 0; });
+  for (Term* term = terms.begin(); term != terms.end(); ++term) {
+    if (term + 1 != terms.end() && compare_atoms(term[0], term[1]) == 0) {
+      term[1].coefficient = add(term[0].coefficient, term[1].coefficient);
+    } else if (term->coefficient != 0) {
+      terms_.push_back(std::move(*term));
+    }
+  }
+}
+
 Symbol Affine::as_symbol() const {
   return constant_ == 0 && terms_.size() == 1 && terms_[0].coefficient == 1 ? terms_[0].name : Symbol();
 }
@@ -79,14 +91,14 @@ Affine Affine::substitute(const Substitution& values) const {
   for (const Term& term : terms_) {
     if (term.quotient) {
       const Affine numerator = term.quotient->numerator.substitute(values);
-      replaced = replaced + floor_divide(numerator, term.quotient->denominator) * term.coefficient;
+      replaced = weighted_sum(replaced, 1, floor_divide(numerator, term.quotient->denominator), term.coefficient);
     } else if (const auto found = values.find(term.name); found != values.end()) {
-      replaced = replaced + found->second * term.coefficient;
+      replaced = weighted_sum(replaced, 1, found->second, term.coefficient);
     } else {
       kept.terms_.push_back(term);
     }
   }
-  return replaced == 0 ? kept : kept + replaced;
+  return kept + replaced;
 }
 
 std::int64_t Affine::evaluate(const Point& point) const {
@@ -132,26 +144,24 @@ std::strong_ordering Affine::operator<=>(const Affine& other) const {
   return order != 0 ? order : constant_ <=> other.constant_;
 }
 
-Affine operator+(const Affine& left, const Affine& right) {
-  Affine sum(add(left.constant_, right.constant_));
-  sum.terms_.reserve(left.terms_.size() + right.terms_.size());
-  auto one = left.terms_.begin();
-  auto other = right.terms_.begin();
-  while (one != left.terms_.end() && other != right.terms_.end()) {
-    const auto order = compare_atoms(*one, *other);
-    if (order != 0) {
-      sum.terms_.push_back(order < 0 ? *one++ : *other++);
-      continue;
-    }
-    const std::int64_t coefficient = add(one->coefficient, other->coefficient);
-    if (coefficient != 0) sum.terms_.push_back({one->name, one->quotient, coefficient});
-    ++one;
-    ++other;
+Affine weighted_sum(const Affine& left, std::int64_t left_factor, const Affine& right, std::int64_t right_factor) {
+  Affine sum(add(multiply(left.constant_, left_factor), multiply(right.constant_, right_factor)));
+  const Term* one = left.terms_.begin();
+  const Term* other = right.terms_.begin();
+  while (one != left.terms_.end() || other != right.terms_.end()) {
+    std::strong_ordering order =
+        other == right.terms_.end() ? std::strong_ordering::less : std::strong_ordering::greater;
+    if (one != left.terms_.end() && other != right.terms_.end()) order = compare_atoms(*one, *other);
+    const Term& atom = order < 0 ? *one : *other;
+    const std::int64_t from_left = order <= 0 ? multiply((one++)->coefficient, left_factor) : 0;
+    const std::int64_t from_right = order >= 0 ? multiply((other++)->coefficient, right_factor) : 0;
+    if (const std::int64_t coefficient = add(from_left, from_right); coefficient != 0)
+      sum.terms_.push_back({atom.name, atom.quotient, coefficient});
   }
-  sum.terms_.insert(sum.terms_.end(), one, left.terms_.end());
-  sum.terms_.insert(sum.terms_.end(), other, right.terms_.end());
   return sum;
 }
+
+Affine operator+(const Affine& left, const Affine& right) { return weighted_sum(left, 1, right, 1); }
 
 Affine operator*(const Affine& value, std::int64_t factor) {
   if (factor == 0) return 0;
@@ -162,7 +172,7 @@ Affine operator*(const Affine& value, std::int64_t factor) {
 }
 
 Affine operator-(const Affine& value) { return value * -1; }
-Affine operator-(const Affine& left, const Affine& right) { return left + -right; }
+Affine operator-(const Affine& left, const Affine& right) { return weighted_sum(left, 1, right, -1); }
 
 std::int64_t floor_divide(std::int64_t value, std::int64_t divisor) {
   if (divisor == -1) return multiply(value, -1);

@@ -23,7 +23,7 @@ std::int64_t common_factor(const Affine& value) {
 
 /// The only quotient in `value`, if its coefficient is 1 or -1.
 const Term* lone_unit_quotient(const Affine& value) {
-  const std::vector<Term>& terms = value.terms();
+  const Terms& terms = value.terms();
   const bool is_lone = terms.back().quotient && (terms.size() == 1 || !terms[terms.size() - 2].quotient);
   return is_lone && std::abs(terms.back().coefficient) == 1 ? &terms.back() : nullptr;
 }
@@ -52,8 +52,8 @@ bool add_reduced(Constraint constraint, Conjunction& reduced) {
 
 /// Orders constraints by the direction that they bound, from whichever side.
 std::strong_ordering compare_directions(const Constraint& one, const Constraint& other) {
-  const std::vector<Term>& left = one.value.terms();
-  const std::vector<Term>& right = other.value.terms();
+  const Terms& left = one.value.terms();
+  const Terms& right = other.value.terms();
   if (left.size() != right.size()) return left.size() <=> right.size();
   for (std::size_t at = 0; at < left.size(); ++at) {
     if (const auto order = compare_atoms(left[at], right[at]); order != 0) return order;
@@ -126,7 +126,7 @@ struct Usage {
 
 /// Cancels `name`, which has opposite signs in the two.
 Affine combine(const Affine& one, const Affine& other, Symbol name) {
-  return one * std::abs(other.coefficient(name)) + other * std::abs(one.coefficient(name));
+  return weighted_sum(one, std::abs(other.coefficient(name)), other, std::abs(one.coefficient(name)));
 }
 
 void eliminate_by_equality(Conjunction& constraints, Symbol name, const Affine& equality) {
@@ -138,7 +138,7 @@ void eliminate_by_equality(Conjunction& constraints, Symbol name, const Affine& 
     if (std::abs(factor) == 1 && value.mentions_in_quotient(name)) {
       value = value.substitute({{name, Affine(name) - equality * factor}});
     } else if (std::abs(factor) == 1) {
-      value = value + equality * (-factor * value.coefficient(name));
+      value = weighted_sum(value, 1, equality, -factor * value.coefficient(name));
     } else {
       value = combine(value, (value.coefficient(name) > 0) == (factor > 0) ? -equality : equality, name);
     }
@@ -191,7 +191,7 @@ bool eliminate(Conjunction& constraints, Symbols& names, bool exactly) {
 void name_quotients(Conjunction& constraints, Symbols& names) {
   std::map<Affine, Symbol> named;
   for (std::size_t at = 0; at < constraints.size(); ++at) {
-    for (const Term& term : std::vector(constraints[at].value.terms())) {
+    for (const Term& term : Terms(constraints[at].value.terms())) {
       if (!term.quotient || !any_of(names, [&](Symbol name) { return term.quotient->numerator.mentions(name); })) {
         continue;
       }

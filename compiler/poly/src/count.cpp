@@ -36,7 +36,7 @@ struct Sum {
 void name_quotients(Sum& sum) {
   std::map<Affine, Symbol> named;
   for (std::size_t at = 0; at < sum.constraints.size(); ++at) {
-    for (const Term& term : std::vector(sum.constraints[at].value.terms())) {
+    for (const Term& term : Terms(sum.constraints[at].value.terms())) {
       const Affine atom(Term{term.name, term.quotient, 1});
       if (!term.quotient || common(atom.symbols(), sum.names).empty()) continue;
       const auto [entry, is_new] = named.try_emplace(atom, fmt::format("#quotient{}", named.size()));

@@ -1,6 +1,7 @@
 #include "loopwright/poly/set.hpp"
 
 #include <algorithm>
+#include <span>
 
 #include "conjunction.hpp"
 #include "isl.hpp"
@@ -119,6 +120,10 @@ std::string Constraint::str() const {
   return fmt::format("{} <= {}", left, right);
 }
 
+struct Set::Data {
+  std::vector<Conjunction> pieces;
+};
+
 Set::Set(const Constraint& constraint) : Set(Conjunction{constraint}) {}
 Set::Set(Conjunction constraints) {
   std::vector<Conjunction> pieces;  // a braced list would copy
@@ -129,21 +134,28 @@ Set::Set(Conjunction constraints) {
 Set Set::nothing() { return union_of({}); }
 
 Set Set::union_of(std::vector<Conjunction> pieces) {
-  if (pieces.size() > most_pieces) throw TooHard();
   std::vector<Conjunction> kept;
   for (Conjunction& piece : pieces) {
-    if (!normalize(piece)) continue;
-    if (piece.empty()) return {};
-    if (!contains(kept, piece)) kept.push_back(std::move(piece));
+    if (normalize(piece)) kept.push_back(std::move(piece));
+  }
+  return of_normalized(std::move(kept));
+}
+
+Set Set::of_normalized(std::vector<Conjunction> pieces) {
+  if (pieces.size() > most_pieces) throw TooHard();
+  if (contains(pieces, Conjunction())) return {};
+  for (std::size_t at = pieces.size(); at-- > 1;) {
+    if (contains(std::span(pieces).first(at), pieces[at]))
+      pieces.erase(pieces.begin() + static_cast<std::ptrdiff_t>(at));
   }
   Set set;
-  set.pieces_ = std::make_shared<const std::vector<Conjunction>>(std::move(kept));
+  set.data_ = std::make_shared<const Data>(Data{std::move(pieces)});
   return set;
 }
 
 const std::vector<Conjunction>& Set::pieces() const {
   static const std::vector<Conjunction> everything(1);
-  return pieces_ ? *pieces_ : everything;
+  return data_ ? data_->pieces : everything;
 }
 
 Symbols Set::symbols() const {
@@ -164,7 +176,7 @@ std::string Set::str() const {
   });
 }
 
-bool Set::operator==(const Set& other) const { return pieces_ == other.pieces_ || pieces() == other.pieces(); }
+bool Set::operator==(const Set& other) const { return data_ == other.data_ || pieces() == other.pieces(); }
 
 Set Set::substitute(const Substitution& values) const {
   if (!any_of(values, [&](const auto& entry) { return mentions(entry.first); })) return *this;
@@ -220,8 +232,10 @@ Set Set::last_in(const Symbols& order) const { return order.empty() ? *this : is
 
 bool Set::is_empty() const { return all_of(pieces(), has_no_points); }
 
+bool Set::meets(const Set& other) const { return !(*this & other).is_empty(); }
+
 bool Set::includes(const Set& other) const {
-  if (pieces_ == other.pieces_) return true;
+  if (data_ == other.data_) return true;
   if (pieces().size() != 1) return (other - *this).is_empty();
   return all_of(other.pieces(), [&](const Conjunction& piece) {
     return all_of(pieces()[0], [&](const Constraint& wanted) { return implies(piece, wanted); });
@@ -258,7 +272,7 @@ Set operator&(const Set& left, const Set& right) {
 Set operator|(const Set& left, const Set& right) {
   std::vector<Conjunction> pieces = left.pieces();
   append(pieces, right.pieces());
-  return Set::union_of(std::move(pieces));
+  return Set::of_normalized(std::move(pieces));
 }
 
 Set operator-(const Set& left, const Set& right) {

@@ -1,31 +1,42 @@
 #include "loopwright/support/symbol.hpp"
 
+#include <deque>
 #include <mutex>
-#include <unordered_set>
+#include <unordered_map>
 
 namespace loopwright {
 namespace {
 
-struct TextHash : std::hash<std::string_view> {
-  using is_transparent = void;
-};
-
-const std::string* intern(std::string_view text) {
-  static std::mutex mutex;
-  // Never destroyed: symbols in static objects may outlive any destructor order.
-  static auto& texts = *new std::unordered_set<std::string, TextHash, std::equal_to<>>;
-  const std::lock_guard lock(mutex);
-  const auto found = texts.find(text);
-  return &*(found != texts.end() ? found : texts.emplace(text).first);
+std::uint64_t first_bytes_of(std::string_view text) {
+  std::uint64_t bytes = 0;
+  for (std::size_t at = 0; at < sizeof(bytes); ++at)
+    bytes = bytes << 8U | (at < text.size() ? static_cast<unsigned char>(text[at]) : 0U);
+  return bytes;
 }
 
 }  // namespace
 
-Symbol::Symbol(std::string_view text) : text_(text.empty() ? nullptr : intern(text)) {}
+Symbol::Symbol(std::string_view text) {
+  if (text.empty()) return;
+  struct Pool {
+    std::mutex mutex;
+    std::deque<Entry> entries;
+    std::unordered_map<std::string_view, const Entry*> by_text;
+  };
+  // Never destroyed: symbols in static objects may outlive any destructor order.
+  static Pool& pool = *new Pool;
+  const std::lock_guard lock(pool.mutex);
+  if (const auto found = pool.by_text.find(text); found != pool.by_text.end()) {
+    entry_ = found->second;
+    return;
+  }
+  entry_ = &pool.entries.emplace_back(Entry{first_bytes_of(text), std::string(text)});
+  pool.by_text.emplace(entry_->text, entry_);
+}
 
 const std::string& Symbol::str() const {
   static const std::string empty;
-  return text_ != nullptr ? *text_ : empty;
+  return entry_ != nullptr ? entry_->text : empty;
 }
 
 }  // namespace loopwright

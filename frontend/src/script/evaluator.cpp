@@ -4,6 +4,7 @@
 
 #include "loopwright/script/convert.hpp"
 #include "loopwright/support/format.hpp"
+#include "loopwright/support/pass_times.hpp"
 #include "loopwright/support/ranges.hpp"
 #include "script/modules.hpp"
 #include "script/operators.hpp"
@@ -152,6 +153,7 @@ Value Evaluator::call(std::string_view function, const CallArguments& arguments,
 }
 
 Value Evaluator::apply(const Function& function, CallArguments arguments, const Span& where) {
+  const PassTimer timer(function.name);
   for (const CallArguments::Keyword& keyword : arguments.keywords) {
     if (const auto* target = keyword.value.get_if<Target>()) target_ = *target;
   }

@@ -6,6 +6,7 @@
 #include "loopwright/script/convert.hpp"
 #include "loopwright/support/files.hpp"
 #include "loopwright/support/format.hpp"
+#include "loopwright/support/pass_times.hpp"
 #include "loopwright/support/ranges.hpp"
 #include "script/evaluator.hpp"
 #include "script/lpy.hpp"
@@ -97,6 +98,7 @@ LoadedKernel load(const Span& source, Language language, const Catalog& catalog,
     reference.steps = Steps::none;
     return load(source, language, catalog, reference);
   }
+  const PassTimer timer("read the script");
   Evaluator evaluator(catalog, options.definitions);
   LoadedKernel result =
       language == Language::lpy ? load_lpy(source, evaluator, options) : load_loopy(source, evaluator, options);

@@ -54,7 +54,8 @@ enum class Op : std::uint8_t {
 class Expr {
  public:
   Expr() = default;
-  explicit Expr(Node node);
+  explicit Expr(Node&& node);
+  explicit Expr(const Node& node);
 
   explicit operator bool() const { return node_ != nullptr; }
   const Node& operator*() const { return *node_; }
@@ -66,6 +67,8 @@ class Expr {
   bool is_same_node(const Expr& other) const { return node_ == other.node_; }
   bool is(Kind kind) const;
   bool is(Op op) const;
+  bool holds(Kind kind) const;  ///< whether it or a node below it is of that kind
+  bool holds_loops() const { return holds(Kind::reduce) || holds(Kind::sub_array); }
   std::optional<std::int64_t> as_integer() const;  ///< the value of an integer literal
 
   Expr at(Span span) const;
@@ -92,8 +95,15 @@ struct Node {
 
   // Filled in by Expr.
   std::uint32_t height = 0;
+  std::uint32_t kinds = 0;  ///< a bit for each kind in the tree
   std::size_t hash = 0;
 };
+
+inline bool Expr::is(Kind kind) const { return node_ != nullptr && node_->kind == kind; }
+inline bool Expr::is(Op op) const { return is(Kind::apply) && node_->op == op; }
+inline bool Expr::holds(Kind kind) const {
+  return node_ != nullptr && (node_->kinds >> static_cast<unsigned>(kind) & 1U) != 0;
+}
 
 Expr integer(std::int64_t value);  ///< plain: int32, or int64 if it does not fit
 Expr decimal(double value);        ///< plain: float32 if that holds it exactly, otherwise float64

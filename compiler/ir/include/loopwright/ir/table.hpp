@@ -1,22 +1,61 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
+#include <iterator>
 #include <memory>
-#include <unordered_map>
+#include <optional>
 #include <vector>
 
 #include "loopwright/support/error.hpp"
+#include "loopwright/support/function_ref.hpp"
 #include "loopwright/support/symbol.hpp"
 
 namespace loopwright::ir {
 
+/// All of `Table` that does not depend on the type of its entries. They lie in shared chunks, so that a change to a
+/// copy of a long table copies little.
+class UntypedTable {
+ public:
+  std::size_t size() const { return chunks_ ? chunks_->size : 0; }
+  bool empty() const { return size() == 0; }
+  bool contains(Symbol name) const { return look_up(name).has_value(); }
+  std::size_t position_of(Symbol name) const;
+  Symbols names() const;
+  void erase(Symbol name);
+
+ protected:
+  using Entry = std::shared_ptr<const void>;
+
+  struct Chunks {
+    static constexpr std::size_t length = 32;
+    using Chunk = std::array<Entry, length>;
+
+    std::size_t size = 0;
+    std::vector<std::shared_ptr<Chunk>> list;
+
+    const Entry& operator[](std::size_t position) const { return (*list[position / length])[position % length]; }
+  };
+
+  const Chunks* chunks() const { return chunks_.get(); }
+  std::optional<std::size_t> look_up(Symbol name) const;
+  void replace(std::size_t position, Symbol name, Entry entry);
+  void insert(std::size_t position, Symbol name, Entry entry);
+  void erase_where(FunctionRef<bool(const void*)> test);
+
+ private:
+  class Index;
+
+  Entry& place(std::size_t position);
+
+  std::shared_ptr<Chunks> chunks_;
+  std::shared_ptr<Index> index_;
+};
+
 /// An ordered list of entries with distinct `name`s. A copy shares everything with the original until one changes.
 /// A change ends the life of the table's iterators, so loop over a copy (such as the input kernel's) while editing.
 template <class T>
-class Table {
-  using Entries = std::vector<std::shared_ptr<const T>>;
-  using Index = std::unordered_map<Symbol, std::size_t>;
-
+class Table : public UntypedTable {
  public:
   struct Iterator {
     using iterator_category = std::forward_iterator_tag;
@@ -24,91 +63,50 @@ class Table {
     using difference_type = std::ptrdiff_t;
     using pointer = const T*;
     using reference = const T&;
-    typename Entries::const_iterator at;
+    const Chunks* chunks = nullptr;
+    std::size_t position = 0;
 
-    const T& operator*() const { return **at; }
-    const T* operator->() const { return at->get(); }
-    Iterator& operator++() { return ++at, *this; }
-    Iterator operator++(int) { return {at++}; }
-    bool operator==(const Iterator&) const = default;
+    const T& operator*() const { return *operator->(); }
+    const T* operator->() const { return static_cast<const T*>((*chunks)[position].get()); }
+    Iterator& operator++() { return ++position, *this; }
+    Iterator operator++(int) { return {chunks, position++}; }
+    bool operator==(const Iterator& other) const { return position == other.position; }
   };
 
-  Iterator begin() const { return {entries_->cbegin()}; }
-  Iterator end() const { return {entries_->cend()}; }
-  std::size_t size() const { return entries_->size(); }
-  bool empty() const { return entries_->empty(); }
-  const T& operator[](std::size_t position) const { return *(*entries_)[position]; }
+  Iterator begin() const { return {chunks(), 0}; }
+  Iterator end() const { return {chunks(), size()}; }
+  const T& operator[](std::size_t position) const { return *Iterator{chunks(), position}; }
 
-  bool contains(Symbol name) const { return index_->contains(name); }
   const T* find(Symbol name) const {
-    const auto found = index_->find(name);
-    return found == index_->end() ? nullptr : &(*this)[found->second];
+    const std::optional<std::size_t> position = look_up(name);
+    return position ? &(*this)[*position] : nullptr;
   }
   const T& at(Symbol name) const { return (*this)[position_of(name)]; }
-  std::size_t position_of(Symbol name) const {
-    const auto found = index_->find(name);
-    if (found == index_->end()) throw Error({}, "internal error: nothing is named '" + name.str() + "'");
-    return found->second;
-  }
-  Symbols names() const {
-    Symbols result;
-    for (const T& entry : *this) result.push_back(entry.name);
-    return result;
-  }
 
   /// Replaces the entry of the same name, or appends.
   void put(T entry) {
-    if (!contains(entry.name)) return insert(size(), std::move(entry));
-    const std::size_t position = position_of(entry.name);
-    own(entries_)[position] = std::make_shared<const T>(std::move(entry));
+    const Symbol name = entry.name;
+    if (const std::optional<std::size_t> position = look_up(name))
+      return replace(*position, name, std::make_shared<const T>(std::move(entry)));
+    insert(size(), std::move(entry));
   }
   /// Adds an entry with a new name before `position`.
   void insert(std::size_t position, T entry) {
-    Entries& entries = own(entries_);
-    entries.insert(entries.begin() + static_cast<std::ptrdiff_t>(position),
-                   std::make_shared<const T>(std::move(entry)));
-    index_from(position);
+    const Symbol name = entry.name;
+    UntypedTable::insert(position, name, std::make_shared<const T>(std::move(entry)));
   }
   /// Calls `change` on a copy of the entry, which then takes its place. It may change the name.
   template <class Change>
   void edit(Symbol name, const Change& change) {
     const std::size_t position = position_of(name);
-    T entry = (*this)[position];
-    change(entry);
-    if (entry.name != name) {
-      own(index_).erase(name);
-      (*index_)[entry.name] = position;
-    }
-    own(entries_)[position] = std::make_shared<const T>(std::move(entry));
+    const std::shared_ptr<T> entry = std::make_shared<T>((*this)[position]);
+    change(*entry);
+    replace(position, entry->name, entry);
   }
   template <class Test>
   void erase_if(const Test& test) {
-    if (std::erase_if(own(entries_), [&](const auto& entry) { return test(*entry); }) == 0) return;
-    index_ = std::make_shared<Index>();
-    index_from(0);
+    erase_where([&](const void* entry) -> bool { return test(*static_cast<const T*>(entry)); });
   }
-  void erase(Symbol name) {
-    if (!contains(name)) return;
-    const std::size_t position = position_of(name);
-    Entries& entries = own(entries_);
-    entries.erase(entries.begin() + static_cast<std::ptrdiff_t>(position));
-    own(index_).erase(name);
-    index_from(position);
-  }
-
- private:
-  template <class Part>
-  static Part& own(std::shared_ptr<Part>& part) {
-    if (part.use_count() > 1) part = std::make_shared<Part>(*part);
-    return *part;
-  }
-  void index_from(std::size_t first) {
-    Index& index = own(index_);
-    for (std::size_t position = first; position < size(); ++position) index[(*this)[position].name] = position;
-  }
-
-  std::shared_ptr<Entries> entries_ = std::make_shared<Entries>();
-  std::shared_ptr<Index> index_ = std::make_shared<Index>();
 };
 
 }  // namespace loopwright::ir

@@ -1,7 +1,7 @@
 #pragma once
 
 // The one traversal. Recursion over an expression goes through `for_each_operand` or `map_operands`, which move to
-// a new stack when a tree is very deep. A rewrite shares every subtree that it leaves alone.
+// a new stack when this one runs low. A rewrite shares every subtree that it leaves alone.
 
 #include <map>
 
@@ -22,6 +22,9 @@ Expr with_loops(const Expr& expr, Loops loops);
 void visit(const Expr& expr, Visitor visitor);
 /// Applies `rule` to every node, from the leaves up.
 Expr rewrite(const Expr& expr, Rewriter rule);
+/// The same for the nodes of one kind. A subtree that has none costs nothing.
+void visit(const Expr& expr, Kind kind, Visitor visitor);
+Expr rewrite(const Expr& expr, Kind kind, Rewriter rule);
 
 /// The whole expressions of a statement: targets, value, predicates, and what C text binds and reads.
 void for_each_expression(const Statement& statement, Visitor visitor);
@@ -34,6 +37,10 @@ void map_expressions(KernelData& kernel, Rewriter rewriter);
 void visit(const Statement& statement, Visitor visitor);
 bool rewrite(Statement& statement, Rewriter rule);
 void rewrite(KernelData& kernel, Rewriter rule);
+void visit(const Statement& statement, Kind kind, Visitor visitor);
+void rewrite(KernelData& kernel, Kind kind, Rewriter rule);
+/// Whether one of the statement's expressions has a node of that kind. Rules are not looked into.
+bool holds(const Statement& statement, Kind kind);
 
 using Substitution = std::map<Symbol, Expr>;
 

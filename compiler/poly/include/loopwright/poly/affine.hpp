@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "loopwright/support/small_vector.hpp"
 #include "loopwright/support/symbol.hpp"
 
 namespace loopwright::poly {
@@ -24,15 +25,18 @@ struct Term {
   std::int64_t coefficient = 0;
 };
 
+using Terms = SmallVector<Term, 4>;
+
 /// A quasi-affine integer expression over named dimensions, such as `2*i + floor((n + 3)/4) - 1`.
 /// Terms are kept sorted and reduced, so equal sums compare equal. Arithmetic that leaves 64 bits is an Error.
 class Affine {
  public:
   Affine(std::int64_t constant = 0) : constant_(constant) {}
-  Affine(Symbol name) : terms_{{name, nullptr, 1}} {}
+  Affine(Symbol name) { terms_.push_back({name, nullptr, 1}); }
   explicit Affine(Term term);
+  Affine(Terms terms, std::int64_t constant);  ///< their sum; the terms may be in any order, and may repeat
 
-  const std::vector<Term>& terms() const { return terms_; }
+  const Terms& terms() const { return terms_; }
   std::int64_t constant() const { return constant_; }
   bool is_constant() const { return terms_.empty(); }
   Symbol as_symbol() const;  ///< the symbol that this is exactly, if any
@@ -46,15 +50,16 @@ class Affine {
   std::int64_t evaluate(const Point& point) const;
   std::string str() const;
 
-  friend Affine operator+(const Affine& left, const Affine& right);
+  friend Affine weighted_sum(const Affine& left, std::int64_t left_factor, const Affine& right,
+                             std::int64_t right_factor);
   friend Affine operator*(const Affine& value, std::int64_t factor);
   friend Affine floor_divide(const Affine& value, std::int64_t divisor);
   std::strong_ordering compare_terms(const Affine& other) const;  ///< ignores the constants
   std::strong_ordering operator<=>(const Affine& other) const;
-  bool operator==(const Affine& other) const { return (*this <=> other) == 0; }
+  bool operator==(const Affine& other) const { return constant_ == other.constant_ && compare_terms(other) == 0; }
 
  private:
-  std::vector<Term> terms_;
+  Terms terms_;
   std::int64_t constant_ = 0;
 };
 
@@ -64,6 +69,7 @@ struct Quotient {
   std::int64_t denominator = 1;
 };
 
+Affine weighted_sum(const Affine& left, std::int64_t left_factor, const Affine& right, std::int64_t right_factor);
 Affine operator+(const Affine& left, const Affine& right);
 Affine operator*(const Affine& value, std::int64_t factor);
 Affine operator-(const Affine& value);

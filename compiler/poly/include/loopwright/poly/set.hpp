@@ -27,7 +27,7 @@ struct Constraint {
 
 using Conjunction = std::vector<Constraint>;
 
-/// Thrown when a question exceeds isl's operation limit.
+/// Thrown when a question exceeds the limit on its work.
 class TooHard : public Error {
  public:
   TooHard();
@@ -43,14 +43,14 @@ class Set {
 
   /// The set is the union of these, which may overlap or be empty.
   const std::vector<Conjunction>& pieces() const;
-  bool is_plainly_everything() const { return pieces_ == nullptr; }
+  bool is_plainly_everything() const { return data_ == nullptr; }
   Symbols symbols() const;
   bool mentions(Symbol name) const;
   std::string str() const;  ///< in the domain language: "0 <= i and i < n"
   /// Whether the two are written alike. `includes` both ways tells whether they hold the same points.
   bool operator==(const Set& other) const;
   /// Equal for copies of one set; a key for memoising.
-  const void* identity() const { return pieces_.get(); }
+  const void* identity() const { return data_.get(); }
 
   Set substitute(const Substitution& values) const;
   /// The points that some values of `names` complete to a point of the set.
@@ -66,13 +66,20 @@ class Set {
   Set last_in(const Symbols& order) const;
 
   bool is_empty() const;
+  bool meets(const Set& other) const;  ///< whether the two have a point in common
   bool includes(const Set& other) const;
   bool holds_at(const Point& point) const;
   /// A point whose coordinates are small, for a witness; none if the set is empty.
   std::optional<Point> small_point() const;
 
  private:
-  std::shared_ptr<const std::vector<Conjunction>> pieces_;
+  friend Set operator&(const Set& left, const Set& right);
+  friend Set operator|(const Set& left, const Set& right);
+  struct Data;
+
+  static Set of_normalized(std::vector<Conjunction> pieces);
+
+  std::shared_ptr<const Data> data_;
 };
 
 Set operator&(const Set& left, const Set& right);

@@ -23,6 +23,16 @@ bool all_of(const Range& items, const Test& test) {
   return std::all_of(items.begin(), items.end(), test);
 }
 
+template <class Range, class Wanted>
+bool contains_all(const Range& items, const Wanted& wanted) {
+  return all_of(wanted, [&](const auto& item) { return contains(items, item); });
+}
+
+template <class Range, class Wanted>
+bool contains_any(const Range& items, const Wanted& wanted) {
+  return any_of(wanted, [&](const auto& item) { return contains(items, item); });
+}
+
 template <class T>
 void add_unique(std::vector<T>& items, const std::type_identity_t<T>& item) {
   if (!contains(items, item)) items.push_back(item);

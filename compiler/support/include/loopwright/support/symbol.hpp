@@ -1,6 +1,7 @@
 #pragma once
 
 #include <compare>
+#include <cstdint>
 #include <functional>
 #include <string>
 #include <string_view>
@@ -16,16 +17,24 @@ class Symbol {
   explicit Symbol(std::string_view text);
 
   const std::string& str() const;
-  explicit operator bool() const { return text_ != nullptr; }
+  explicit operator bool() const { return entry_ != nullptr; }
   bool operator==(const Symbol&) const = default;
   bool operator==(std::string_view text) const { return str() == text; }
   std::strong_ordering operator<=>(const Symbol& other) const {
-    return text_ == other.text_ ? std::strong_ordering::equal : str() <=> other.str();
+    if (entry_ == other.entry_) return std::strong_ordering::equal;
+    if (entry_ == nullptr || other.entry_ == nullptr) return (entry_ != nullptr) <=> (other.entry_ != nullptr);
+    if (entry_->first_bytes != other.entry_->first_bytes) return entry_->first_bytes <=> other.entry_->first_bytes;
+    return entry_->text <=> other.entry_->text;
   }
-  std::size_t hash() const { return std::hash<const void*>{}(text_); }
+  std::size_t hash() const { return std::hash<const void*>{}(entry_); }
 
  private:
-  const std::string* text_ = nullptr;
+  struct Entry {
+    std::uint64_t first_bytes;  ///< as a number that sorts as the text does
+    std::string text;
+  };
+
+  const Entry* entry_ = nullptr;
 };
 
 using Symbols = std::vector<Symbol>;
