@@ -63,6 +63,8 @@ std::string Tag::str() const {
   return std::string(std::ranges::find(plain_tags, kind, &decltype(plain_tags)::value_type::second)->first);
 }
 
+Symbol Origin::spelling() const { return Symbol(loop.str().substr(0, loop.str().find('#'))); }
+
 Loops Loops::as_written(Symbols inames, poly::Set domain, int depth) {
   std::vector<Origin> origin = map_to_vector(inames, [&](Symbol iname) { return Origin{iname, iname, depth}; });
   return {std::move(inames), std::move(domain), std::move(origin)};

@@ -57,13 +57,14 @@ struct Iname {
 
 /// One loop of the kernel as written, and its value in terms of the present inames.
 struct Origin {
-  Symbol loop;  ///< a name of its own, which no step changes; at first the iname's
+  Symbol loop;  ///< a name of its own, which no step changes: the iname's, with `#N` where kernels' names met
   poly::Affine value;
   /// How many `for` blocks enclose and include this loop's. Among loops of equal depth the text fixes no nesting.
   /// Loops that no block names have a depth of `unblocked` or more.
   int depth = 0;
   static constexpr int unblocked = 1000;
 
+  Symbol spelling() const;  ///< the loop's name in the user's text
   bool operator==(const Origin&) const = default;
 };
 
