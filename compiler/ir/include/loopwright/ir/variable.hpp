@@ -56,6 +56,7 @@ struct Variable {
   bool is_accumulator = false;
   int stages = 1;         ///< the copies of a pipelined prefetch, which is filled `stages - 1` iterations ahead
   int swizzle_bytes = 0;  ///< if not 0, each row is permuted in units of this size, against bank conflicts
+  bool is_bulk = false;   ///< a pipelined fill is one bulk copy, where the device has those
   Span span;
   Step pipelined_by, swizzled_by;
   Step placed_by;  ///< the step that made it, or chose its address space or its storage
