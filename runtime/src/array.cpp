@@ -3,6 +3,8 @@
 #include <cstring>
 
 #include "backends/backend.hpp"
+#include "executor/overlap.hpp"
+#include "loopwright/runtime/storage.hpp"
 #include "loopwright/support/format.hpp"
 
 namespace loopwright {
@@ -34,8 +36,8 @@ void require_bytes(const Shape& shape, DType dtype, std::size_t bytes) {
               static_cast<double>(bytes) / static_cast<double>(dtype.size()));
 }
 
-bool is_packed_in_c_order(const Layout& layout) {
-  return layout == Layout{layout.shape, Layout::packed(layout.shape).strides, layout.offset};
+bool is_packed(const Layout& layout, Order order) {
+  return layout == Layout{layout.shape, Layout::packed(layout.shape, order).strides, layout.offset};
 }
 
 /// Calls `visitor` for each element with its position in C order, and its place from the start of the footprint.
@@ -67,62 +69,101 @@ std::vector<std::byte> read_footprint(const Array& array) {
 
 }  // namespace
 
-Array::Array(Device device, DType dtype, Layout layout)
-    : device_(std::move(device)),
-      dtype_(dtype),
-      layout_(std::make_shared<const Layout>(std::move(layout))),
-      buffer_(device_.backend().allocate(bytes_needed(*layout_, dtype_))) {
-  buffer_->clear();
+Array::Array(Device device, DType dtype, Layout layout) : Array(empty(device, dtype, std::move(layout))) {
+  buffer()->clear();
 }
 
-Array Array::view(Layout layout) const {
-  if (bytes_needed(layout, dtype_) > buffer_->size()) {
+Array::Array(Device device, DType dtype, Layout layout, std::shared_ptr<runtime::Memory> memory)
+    : Array(std::move(device), dtype, std::move(layout), std::make_shared<runtime::Storage>(std::move(memory))) {
+  lend();
+}
+
+Array::Array(Device device, DType dtype, Layout layout, std::shared_ptr<runtime::Storage> storage) {
+  if (bytes_needed(layout, dtype) > storage->size()) {
     throw error({}, "a view of shape {} with strides {} and offset {} does not fit in a buffer of {} elements",
-                layout.shape, layout.strides, layout.offset, buffer_->size() / dtype_.size());
+                layout.shape, layout.strides, layout.offset, storage->size() / dtype.size());
   }
-  Array result = *this;
-  result.layout_ = std::make_shared<const Layout>(std::move(layout));
-  return result;
+  view_ = std::make_shared<const View>(View{std::move(device), dtype, std::move(layout), std::move(storage)});
+}
+
+ArrayFlags Array::flags() const {
+  return {is_packed(layout(), Order::c), is_packed(layout(), Order::fortran), !runtime::repeats_an_element(layout())};
+}
+
+const std::shared_ptr<runtime::Memory>& Array::buffer() const { return storage().memory(); }
+
+void Array::prepare_write() const { storage().prepare_write(); }
+
+void Array::lend() const { storage().lend(); }
+
+Array Array::view(Layout layout) const { return {device(), dtype(), std::move(layout), view_->storage}; }
+
+Array Array::with_tags(ArrayTags tags) const {
+  for (const auto& tagged : tags.axes) {
+    if (tagged.first >= 0 && tagged.first < ndim()) continue;
+    throw error({}, "cannot tag axis {} of an array of shape {}", tagged.first, shape());
+  }
+  Array tagged = *this;
+  tagged.view_ = std::make_shared<const View>(View{device(), dtype(), layout(), view_->storage, std::move(tags)});
+  return tagged;
 }
 
 Array Array::copy_to(const Device& device, Layout layout) const {
   if (layout.shape != shape()) throw error({}, "cannot copy an array of shape {} to shape {}", shape(), layout.shape);
-  Array copy(device, dtype_, std::move(layout));
+  Array copy(device, dtype(), std::move(layout));
   copy.write(bytes());
   return copy;
 }
 
 std::vector<std::byte> Array::bytes() const {
-  std::vector<std::byte> elements(bytes_in(size(), dtype_));
+  std::vector<std::byte> elements(bytes_in(size(), dtype()));
   read(elements);
   return elements;
 }
 
 void Array::read(std::span<std::byte> elements) const {
-  require_bytes(shape(), dtype_, elements.size());
+  require_bytes(shape(), dtype(), elements.size());
   if (elements.empty()) return;
-  if (is_packed_in_c_order(*layout_)) return buffer_->read(first_byte(*this), elements);
+  if (is_packed(layout(), Order::c)) return buffer()->read(first_byte(*this), elements);
   const std::vector<std::byte> stored = read_footprint(*this);
-  const std::size_t width = dtype_.size();
-  for_each_element(*layout_, [&](std::size_t position, std::size_t place) {
+  const std::size_t width = dtype().size();
+  for_each_element(layout(), [&](std::size_t position, std::size_t place) {
     std::memcpy(&elements[position * width], &stored[place * width], width);
   });
 }
 
 void Array::write(std::span<const std::byte> elements) const {
-  require_bytes(shape(), dtype_, elements.size());
+  require_bytes(shape(), dtype(), elements.size());
   if (elements.empty()) return;
-  if (is_packed_in_c_order(*layout_)) return buffer_->write(first_byte(*this), elements);
+  if (runtime::repeats_an_element(layout())) {
+    throw error({}, "cannot write to a broadcast view: with strides {}, some elements of its shape {} share a place",
+                strides(), shape());
+  }
+  prepare_write();
+  if (is_packed(layout(), Order::c)) return buffer()->write(first_byte(*this), elements);
   std::vector<std::byte> stored = read_footprint(*this);  // what lies between the elements must survive
-  const std::size_t width = dtype_.size();
-  for_each_element(*layout_, [&](std::size_t position, std::size_t place) {
+  const std::size_t width = dtype().size();
+  for_each_element(layout(), [&](std::size_t position, std::size_t place) {
     std::memcpy(&stored[place * width], &elements[position * width], width);
   });
-  buffer_->write(first_byte(*this), stored);
+  buffer()->write(first_byte(*this), stored);
 }
 
 void Array::require_dtype(DType wanted) const {
-  if (wanted != dtype_) throw error({}, "cannot get {} values from a {} array", wanted, dtype_);
+  if (wanted != dtype()) throw error({}, "a {} array does not hold {} values", dtype(), wanted);
+}
+
+void Array::require_one_element() const {
+  if (size() != 1) throw error({}, "an array of shape {} is not a single value", shape());
+}
+
+Array empty(const Device& device, DType dtype, Layout layout) {
+  auto storage = std::make_shared<runtime::Storage>(device.backend().allocate(bytes_needed(layout, dtype)));
+  return {device, dtype, std::move(layout), std::move(storage)};
+}
+
+Array empty(const Device& device, Shape shape, DType dtype, Order order) {
+  return empty(device, dtype, Layout::packed(std::move(shape), order));
 }
 
 Array zeros(const Device& device, Shape shape, DType dtype, Order order) {
@@ -131,7 +172,7 @@ Array zeros(const Device& device, Shape shape, DType dtype, Order order) {
 
 Array to_device(const Device& device, std::span<const std::byte> elements, DType dtype, Shape shape, Order order) {
   if (dtype) require_bytes(shape, dtype, elements.size());
-  Array array = zeros(device, std::move(shape), dtype, order);
+  Array array = empty(device, std::move(shape), dtype, order);
   if (!elements.empty()) array.buffer()->write(0, elements);
   return array;
 }

@@ -2,6 +2,7 @@
 
 #include "backends/backend.hpp"
 #include "backends/cuda/nvrtc.hpp"
+#include "loopwright/runtime/storage.hpp"
 #include "loopwright/support/format.hpp"
 #include "loopwright/support/ranges.hpp"
 
@@ -86,6 +87,9 @@ std::vector<Device> Device::list() {
 
 const DeviceInfo& Device::info() const { return backend_->info(); }
 
-void Device::finish() const { backend_->finish(); }
+void Device::finish() const {
+  runtime::compute_deferred(*this);
+  backend_->finish();
+}
 
 }  // namespace loopwright

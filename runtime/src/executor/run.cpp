@@ -136,6 +136,11 @@ class Run {
 
 }  // namespace
 
-void run(const Binding& binding) { Run(binding, *binding.code->borrow_workspace()).run(); }
+void run(const Binding& binding) {
+  for (const lower::Buffer& buffer : binding.code->program().buffers) {
+    if (buffer.is_argument && buffer.is_written) binding.array(buffer.name)->prepare_write();
+  }
+  Run(binding, *binding.code->borrow_workspace()).run();
+}
 
 }  // namespace loopwright::runtime

@@ -4,8 +4,11 @@
 #include <cstddef>
 #include <cstdint>
 #include <iterator>
+#include <map>
 #include <memory>
+#include <set>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "loopwright/runtime/device.hpp"
@@ -16,7 +19,20 @@ namespace loopwright {
 
 namespace runtime {
 class Memory;
-}
+class Storage;
+}  // namespace runtime
+
+struct ArrayFlags {
+  bool c_contiguous = false;
+  bool f_contiguous = false;
+  bool writeable = false;  ///< false if several elements share a place, as they do in a broadcast view
+};
+
+/// Labels that mean nothing to an array's operations. An `ArrayContext` reads them to choose a schedule.
+struct ArrayTags {
+  std::set<std::string> array;
+  std::map<int, std::set<std::string>> axes;
+};
 
 /// Elements of one dtype in a device's memory. An array is a view: its copies, and the views made from it, share the
 /// buffer, which lives as long as any of them.
@@ -25,17 +41,21 @@ class Array {
   /// A new array whose buffer is filled with zeros.
   Array(Device device, DType dtype, Layout layout);
 
-  const Device& device() const { return device_; }
-  DType dtype() const { return dtype_; }
-  const Layout& layout() const { return *layout_; }
-  const Shape& shape() const { return layout_->shape; }
-  const Shape& strides() const { return layout_->strides; }  ///< in elements
-  std::int64_t offset() const { return layout_->offset; }    ///< in elements
-  std::int64_t size() const { return layout_->size(); }
-  const std::shared_ptr<runtime::Memory>& buffer() const { return buffer_; }
+  const Device& device() const { return view_->device; }
+  DType dtype() const { return view_->dtype; }
+  const Layout& layout() const { return view_->layout; }
+  const Shape& shape() const { return layout().shape; }
+  const Shape& strides() const { return layout().strides; }  ///< in elements
+  std::int64_t offset() const { return layout().offset; }    ///< in elements
+  std::int64_t size() const { return layout().size(); }
+  int ndim() const { return static_cast<int>(shape().size()); }
+  ArrayFlags flags() const;
+  const ArrayTags& tags() const { return view_->tags; }
 
   /// Other elements of the same buffer.
   Array view(Layout layout) const;
+  /// The same elements with other tags. No view and no result of an operation inherits them.
+  Array with_tags(ArrayTags tags) const;
   /// A new array with the same values, on any device and in any layout of the same shape.
   Array copy_to(const Device& device, Layout layout) const;
 
@@ -52,20 +72,59 @@ class Array {
       return values;
     }
   }
+  /// The value of an array that has one element.
+  template <Element T>
+  T item() const {
+    require_one_element();
+    return get<T>().front();
+  }
   std::vector<std::byte> bytes() const;
   void read(std::span<std::byte> elements) const;
-  /// Overwrites the elements, given in C order.
+
+  /// These overwrite the elements, given in C order.
+  template <Element T>
+  void set(const std::vector<T>& values) const {
+    require_dtype(dtype_of<T>());
+    if constexpr (std::same_as<T, bool>) {
+      const std::vector<std::uint8_t> stored(values.begin(), values.end());
+      write(std::as_bytes(std::span(stored)));
+    } else {
+      write(std::as_bytes(std::span(values)));
+    }
+  }
   void write(std::span<const std::byte> elements) const;
 
- private:
-  void require_dtype(DType wanted) const;
+  // The rest is the runtime's own. `loopwright::runtime` is no stable interface.
 
-  Device device_;
-  DType dtype_;
-  std::shared_ptr<const Layout> layout_;  // shared, so that a copy allocates nothing
-  std::shared_ptr<runtime::Memory> buffer_;
+  /// Over memory that others can write without our knowing.
+  Array(Device device, DType dtype, Layout layout, std::shared_ptr<runtime::Memory> memory);
+  Array(Device device, DType dtype, Layout layout, std::shared_ptr<runtime::Storage> storage);
+  runtime::Storage& storage() const { return *view_->storage; }
+  /// Queues the work that fills it, if that was deferred.
+  const std::shared_ptr<runtime::Memory>& buffer() const;
+  /// Comes before all work that writes the buffer, so that the deferred arrays which read it get its present values.
+  void prepare_write() const;
+  /// Comes before the buffer's address is given away. No work that reads it is deferred from then on.
+  void lend() const;
+
+ private:
+  struct View {
+    Device device;
+    DType dtype;
+    Layout layout;
+    std::shared_ptr<runtime::Storage> storage;
+    ArrayTags tags;
+  };
+
+  void require_dtype(DType wanted) const;
+  void require_one_element() const;
+
+  std::shared_ptr<const View> view_;
 };
 
+/// A new array whose elements are whatever its memory held.
+Array empty(const Device& device, Shape shape, DType dtype, Order order = Order::c);
+Array empty(const Device& device, DType dtype, Layout layout);
 Array zeros(const Device& device, Shape shape, DType dtype, Order order = Order::c);
 
 /// A new array with a copy of the host's elements, which are packed in the given order.
