@@ -63,19 +63,22 @@ std::size_t first_byte(const Array& array) { return bytes_in(array.layout().foot
 
 std::vector<std::byte> read_footprint(const Array& array) {
   std::vector<std::byte> bytes(bytes_needed(array.layout(), array.dtype()) - first_byte(array));
-  array.buffer()->read(first_byte(array), bytes);
+  array.device().read(array.buffer(), first_byte(array), bytes);
   return bytes;
 }
 
 }  // namespace
 
 Array::Array(Device device, DType dtype, Layout layout) : Array(empty(device, dtype, std::move(layout))) {
-  buffer()->clear();
+  device.clear(buffer());
 }
 
-Array::Array(Device device, DType dtype, Layout layout, std::shared_ptr<runtime::Memory> memory)
-    : Array(std::move(device), dtype, std::move(layout), std::make_shared<runtime::Storage>(std::move(memory))) {
-  lend();
+Array::Array(Device device, DType dtype, Layout layout, Buffer buffer)
+    : Array(std::move(device), dtype, std::move(layout), std::make_shared<runtime::Storage>(std::move(buffer))) {
+  const Buffer& lent = lend();
+  if (&lent.memory().backend() != &this->device().backend()) {
+    throw error({}, "an array on {} cannot have a buffer of another device or context", this->device().id());
+  }
 }
 
 Array::Array(Device device, DType dtype, Layout layout, std::shared_ptr<runtime::Storage> storage) {
@@ -90,11 +93,14 @@ ArrayFlags Array::flags() const {
   return {is_packed(layout(), Order::c), is_packed(layout(), Order::fortran), !runtime::repeats_an_element(layout())};
 }
 
-const std::shared_ptr<runtime::Memory>& Array::buffer() const { return storage().memory(); }
+const Buffer& Array::buffer() const { return storage().memory(); }
 
 void Array::prepare_write() const { storage().prepare_write(); }
 
-void Array::lend() const { storage().lend(); }
+const Buffer& Array::lend() const {
+  storage().lend();
+  return buffer();
+}
 
 Array Array::view(Layout layout) const { return {device(), dtype(), std::move(layout), view_->storage}; }
 
@@ -124,7 +130,7 @@ std::vector<std::byte> Array::bytes() const {
 void Array::read(std::span<std::byte> elements) const {
   require_bytes(shape(), dtype(), elements.size());
   if (elements.empty()) return;
-  if (is_packed(layout(), Order::c)) return buffer()->read(first_byte(*this), elements);
+  if (is_packed(layout(), Order::c)) return device().read(buffer(), first_byte(*this), elements);
   const std::vector<std::byte> stored = read_footprint(*this);
   const std::size_t width = dtype().size();
   for_each_element(layout(), [&](std::size_t position, std::size_t place) {
@@ -140,13 +146,13 @@ void Array::write(std::span<const std::byte> elements) const {
                 strides(), shape());
   }
   prepare_write();
-  if (is_packed(layout(), Order::c)) return buffer()->write(first_byte(*this), elements);
+  if (is_packed(layout(), Order::c)) return device().write(buffer(), first_byte(*this), elements);
   std::vector<std::byte> stored = read_footprint(*this);  // what lies between the elements must survive
   const std::size_t width = dtype().size();
   for_each_element(layout(), [&](std::size_t position, std::size_t place) {
     std::memcpy(&stored[place * width], &elements[position * width], width);
   });
-  buffer()->write(first_byte(*this), stored);
+  device().write(buffer(), first_byte(*this), stored);
 }
 
 void Array::require_dtype(DType wanted) const {
@@ -158,7 +164,7 @@ void Array::require_one_element() const {
 }
 
 Array empty(const Device& device, DType dtype, Layout layout) {
-  auto storage = std::make_shared<runtime::Storage>(device.backend().allocate(bytes_needed(layout, dtype)));
+  auto storage = std::make_shared<runtime::Storage>(device.allocate(bytes_needed(layout, dtype)));
   return {device, dtype, std::move(layout), std::move(storage)};
 }
 
@@ -173,7 +179,7 @@ Array zeros(const Device& device, Shape shape, DType dtype, Order order) {
 Array to_device(const Device& device, std::span<const std::byte> elements, DType dtype, Shape shape, Order order) {
   if (dtype) require_bytes(shape, dtype, elements.size());
   Array array = empty(device, std::move(shape), dtype, order);
-  if (!elements.empty()) array.buffer()->write(0, elements);
+  device.write(array.buffer(), 0, elements);
   return array;
 }
 

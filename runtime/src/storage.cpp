@@ -3,7 +3,6 @@
 #include <chrono>
 #include <thread>
 
-#include "backends/backend.hpp"
 #include "loopwright/support/format.hpp"
 #include "loopwright/support/ranges.hpp"
 
@@ -71,8 +70,7 @@ Recipe::~Recipe() {
   for (const Array& input : inputs_) --input.storage().readers_;
 }
 
-Storage::Storage(std::shared_ptr<Memory> memory)
-    : size_(memory->size()), memory_(std::move(memory)), is_computed_(true) {}
+Storage::Storage(Buffer memory) : size_(memory.size()), memory_(std::move(memory)), is_computed_(true) {}
 
 Storage::Storage(std::size_t size, std::shared_ptr<const Deferred> deferred)
     : size_(size), deferred_(std::move(deferred)), is_computed_(false) {}
@@ -98,8 +96,8 @@ std::shared_ptr<const Storage::Deferred> Storage::deferred() const {
   return deferred_;
 }
 
-const std::shared_ptr<Memory>& Storage::memory() {
-  if (is_computed_) return memory_;
+const Buffer& Storage::memory() {
+  if (is_computed_) return *memory_;
   const std::scoped_lock computing(computing_);
   if (const std::shared_ptr<const Deferred> work = deferred()) {
     const Array result = empty(work->device, work->dtype, work->layout);
@@ -109,7 +107,7 @@ const std::shared_ptr<Memory>& Storage::memory() {
     const std::scoped_lock lock(deferred_mutex_);
     deferred_.reset();
   }
-  return memory_;
+  return *memory_;
 }
 
 std::shared_ptr<const Recipe> Storage::recipe_of(const Array& view) const {

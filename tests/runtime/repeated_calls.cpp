@@ -108,10 +108,9 @@ TEST_CASE("a value that its type cannot hold is refused in a repeated call too")
 
 TEST_CASE("an executor keeps no array alive") {
   const Executor executor(make_kernel("{[i]: 0<=i<n}", "out[i] = a[i]"), Device::host());
-  const Array a = host(Reals{1});
-  const Array out = executor({{"a", a}}).at("out");
-  CHECK(a.buffer().use_count() == 1);
-  CHECK(out.buffer().use_count() == 1);
+  const std::size_t before = Device::host().default_pool().usage().active_bytes;
+  executor({{"a", host(Reals{1})}});
+  CHECK(Device::host().default_pool().usage().active_bytes == before);
 }
 
 TEST_CASE("a call may have any number of outputs") {

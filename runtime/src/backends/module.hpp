@@ -14,24 +14,30 @@
 
 namespace loopwright::runtime {
 
+class Queue;
+
 /// The bytes of one parameter of a launch.
 struct Parameter {
   const void* data = nullptr;
   std::size_t size = 0;
+  bool is_address = false;  ///< of memory, which OpenCL must tell from a cl_mem
 };
 
 /// The parameters of a launch, in the form that drivers take.
 struct Parameters {
   std::vector<void*> addresses;
   std::vector<std::size_t> sizes;
+  std::vector<bool> are_addresses;
 
   void add(const Parameter& parameter) {
     addresses.push_back(const_cast<void*>(parameter.data));
     sizes.push_back(parameter.size);
+    are_addresses.push_back(parameter.is_address);
   }
   void clear() {
     addresses.clear();
     sizes.clear();
+    are_addresses.clear();
   }
 };
 
@@ -47,7 +53,7 @@ class Module {
 
   /// Queues `Source::functions[function]`. The parameters' bytes are copied before this returns.
   /// It allocates nothing.
-  virtual void launch(std::size_t function, const Grid& groups, const Grid& group_size,
+  virtual void launch(Queue& queue, std::size_t function, const Grid& groups, const Grid& group_size,
                       const Parameters& parameters) const = 0;
 };
 

@@ -164,7 +164,7 @@ Signature Interface::signature_of(const Passed& passed) const {
       signature.offset_arrays.push_back(variable.name);
     }
     signature.wide_offsets |= needs_wide_offsets(array->layout().footprint().second);
-    Symbols& earlier = users[array->buffer().get()];
+    Symbols& earlier = users[&array->buffer().memory()];
     for (const Symbol other : earlier) {
       const bool is_written = written_.contains(variable.name) || written_.contains(other);
       if (is_written && passed_array(passed, other)->layout() == array->layout()) {

@@ -29,7 +29,7 @@ Arguments Given::copy() const {
 void Given::count_buffers() {
   buffers_.clear();
   for (const Entry& entry : entries_) {
-    if (const Array* array = std::get_if<Array>(entry.value)) buffers_.push_back(array->buffer().get());
+    if (const Array* array = std::get_if<Array>(entry.value)) buffers_.push_back(&array->buffer().memory());
   }
   std::sort(buffers_.begin(), buffers_.end(), std::less());
   buffers_.erase(std::unique(buffers_.begin(), buffers_.end()), buffers_.end());
@@ -41,8 +41,8 @@ CallForm::CallForm(const Given& given, const std::unordered_set<Symbol>& decisiv
   for (const auto& [name, value] : given.entries()) {
     ArgumentForm form{Symbol(name), dtype_of(*value)};
     if (const Array* array = std::get_if<Array>(value)) {
-      const std::size_t first = first_on.emplace(array->buffer().get(), arguments_.size()).first->second;
-      form.array = {array->device(), array->layout(), first};
+      const std::size_t first = first_on.emplace(&array->buffer().memory(), arguments_.size()).first->second;
+      form.array = {&array->device().backend(), array->layout(), first};
     } else {
       form.plain_width = plain_width_of(std::get<Scalar>(*value));
     }
@@ -65,7 +65,7 @@ bool CallForm::matches(const ArgumentForm& form, const Given::Entry& entry, cons
     // The earlier arguments have matched, so that one is an array.
     const auto& first = std::get<Array>(*given.entries()[form.array->first_on_buffer].value);
     if (!are_identical(array->layout(), form.array->layout)) return false;
-    if (array->buffer() != first.buffer() || array->device() != form.array->device) return false;
+    if (array->buffer() != first.buffer() || &array->device().backend() != form.array->backend) return false;
   } else if (plain_width_of(std::get<Scalar>(*entry.value)) != form.plain_width) {
     return false;
   }

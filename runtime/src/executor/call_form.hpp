@@ -52,7 +52,7 @@ class CallForm {
 
  private:
   struct ArrayForm {
-    Device device;
+    const Backend* backend;  ///< the executor keeps it alive
     Layout layout;
     std::size_t first_on_buffer = 0;  ///< the position of the first argument that has the same buffer
   };

@@ -29,7 +29,7 @@ Array Outputs::at(std::string_view name, const Caller& caller) const {
 void Call::run() const { runtime::run(*binding_); }
 
 double Call::time() const {
-  return binding_->code->device().backend().time([&] { run(); });
+  return binding_->code->device().record([&] { run(); }).seconds();
 }
 
 Outputs Call::outputs() const { return binding_->outputs(); }

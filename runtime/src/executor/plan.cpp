@@ -70,7 +70,7 @@ void check_overlaps(const lower::Program& program, const Passed& passed) {
   for (const lower::Argument& argument : program.arguments) {
     const Array* array = passed_array(passed, argument.name);
     if (array == nullptr) continue;
-    Symbols& earlier = users[array->buffer().get()];
+    Symbols& earlier = users[&array->buffer().memory()];
     for (const Symbol other : earlier) {
       const Symbol written = program.buffers.at(other).is_written ? other : argument.name;
       const Layout& layout = passed_array(passed, other)->layout();

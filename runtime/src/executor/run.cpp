@@ -14,7 +14,12 @@ using lower::Tree;
 class Run {
  public:
   Run(const Binding& binding, Workspace& workspace)
-      : binding_(binding), program_(binding.code->program()), module_(binding.code->module()), workspace_(workspace) {}
+      : binding_(binding),
+        program_(binding.code->program()),
+        module_(binding.code->module()),
+        workspace_(workspace),
+        device_(binding.code->device()),
+        queue_(device_.queue()) {}
 
   void run() {
     for (const auto& [name, value] : binding_.plan->sizes.values) workspace_.integers[name] = value;
@@ -25,18 +30,18 @@ class Run {
 
  private:
   void prepare_temporary(Symbol name, std::size_t bytes) {
-    std::shared_ptr<Memory>& memory = workspace_.temporaries[name];
-    if (!memory || memory->size() < bytes) {
-      memory.reset();
+    auto& temporaries = workspace_.temporaries;
+    if (!temporaries.contains(name) || temporaries.at(name).size() < bytes) {
+      temporaries.erase(name);
       try {
-        memory = binding_.code->device().backend().allocate(bytes);
+        temporaries.emplace(name, device_.allocate(bytes));
       } catch (const Error& fault) {
         throw fault.note({}, fmt::format("for the temporary '{}'", name));
       }
     }
     const auto& initializer = program_.buffers.at(name).initializer;
-    if (initializer && !initializer->empty()) memory->write(0, *initializer);
-    if (name == program_.fault_buffer) memory->clear();
+    if (initializer) device_.write(temporaries.at(name), 0, *initializer);
+    if (name == program_.fault_buffer) device_.clear(temporaries.at(name));
   }
 
   std::int64_t evaluate(const ir::Expr& expr) const {
@@ -84,9 +89,9 @@ class Run {
 
   Parameter parameter(Symbol name) const {
     const ArgumentValue* value = binding_.find(name);
-    if (const Array* array = std::get_if<Array>(value)) return array->buffer()->as_parameter();
+    if (const Array* array = std::get_if<Array>(value)) return array->buffer().memory().as_parameter(queue_);
     if (value == nullptr && workspace_.temporaries.contains(name))
-      return workspace_.temporaries.at(name)->as_parameter();
+      return workspace_.temporaries.at(name).memory().as_parameter(queue_);
     const Scalar& scalar = value != nullptr ? std::get<Scalar>(*value) : workspace_.host_variables.at(name);
     return {scalar.data(), scalar.dtype().size()};
   }
@@ -102,25 +107,24 @@ class Run {
     workspace_.parameters.clear();
     for (const Symbol name : launch.parameters) workspace_.parameters.add(parameter(name));
     try {
-      module_.launch(which, groups, launch.group_size, workspace_.parameters);
+      module_.launch(queue_, which, groups, launch.group_size, workspace_.parameters);
     } catch (const GroupTooLarge&) {
-      throw group_error(launch, fmt::format("{} cannot run so many of this kernel", binding_.code->device().id()));
+      throw group_error(launch, fmt::format("{} cannot run so many of this kernel", device_.id()));
     }
   }
 
   void check_grid(const Grid& groups) const {
-    const Device& device = binding_.code->device();
     for (std::size_t axis = 0; axis < 3; ++axis) {
-      if (groups[axis] <= device.limits().groups[axis]) continue;
-      throw error({}, "this call needs {} groups along g.{}, but {} runs at most {}", groups[axis], axis, device.id(),
-                  device.limits().groups[axis])
+      if (groups[axis] <= device_.limits().groups[axis]) continue;
+      throw error({}, "this call needs {} groups along g.{}, but {} runs at most {}", groups[axis], axis, device_.id(),
+                  device_.limits().groups[axis])
           .help("put the longest loop on g.0, or give each group more work");
     }
   }
 
   void check_faults() const {
     std::array<std::int64_t, 3> fault{};
-    workspace_.temporaries.at(program_.fault_buffer)->read(0, std::as_writable_bytes(std::span(fault)));
+    device_.read(workspace_.temporaries.at(program_.fault_buffer), 0, std::as_writable_bytes(std::span(fault)));
     const auto [site, subscript, extent] = fault;
     if (site == 0) return;
     const lower::CheckedSubscript& checked = program_.checked_subscripts.at(static_cast<std::size_t>(site - 1));
@@ -132,6 +136,8 @@ class Run {
   const lower::Program& program_;
   const Module& module_;
   Workspace& workspace_;
+  const Device& device_;
+  Queue& queue_;
 };
 
 }  // namespace

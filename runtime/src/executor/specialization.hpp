@@ -17,7 +17,7 @@ namespace loopwright::runtime {
 
 /// What one run works with. The next run takes it over, and so has nothing to allocate.
 struct Workspace {
-  std::unordered_map<Symbol, std::shared_ptr<Memory>> temporaries;
+  std::unordered_map<Symbol, Buffer> temporaries;
   poly::Point integers;
   std::map<Symbol, Scalar> host_variables;
   Parameters parameters;

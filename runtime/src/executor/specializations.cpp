@@ -16,7 +16,7 @@ constexpr std::size_t most_recipes = 256;
 void check_devices(const ir::KernelData& kernel, const Passed& passed, const Device& device) {
   for (const ir::Variable& variable : kernel.variables) {
     const Array* array = passed_array(passed, variable.name);
-    if (array == nullptr || array->device() == device) continue;
+    if (array == nullptr || array->device().shares_memory_with(device)) continue;
     throw error(variable.span, "the array passed for '{}' is on {}, but the kernel runs on {}", variable.name,
                 array->device().id(), device.id())
         .help("copy it with Array::copy_to or Executor::arrange");

@@ -18,7 +18,6 @@
 namespace loopwright {
 
 namespace runtime {
-class Memory;
 class Storage;
 }  // namespace runtime
 
@@ -40,6 +39,8 @@ class Array {
  public:
   /// A new array whose buffer is filled with zeros.
   Array(Device device, DType dtype, Layout layout);
+  /// A view of a buffer, such as one from `Device::wrap`.
+  Array(Device device, DType dtype, Layout layout, Buffer buffer);
 
   const Device& device() const { return view_->device; }
   DType dtype() const { return view_->dtype; }
@@ -51,6 +52,9 @@ class Array {
   int ndim() const { return static_cast<int>(shape().size()); }
   ArrayFlags flags() const;
   const ArrayTags& tags() const { return view_->tags; }
+
+  /// Its buffer, for code that works on the memory itself. No work that reads it is deferred from then on.
+  const Buffer& lend() const;
 
   /// Other elements of the same buffer.
   Array view(Layout layout) const;
@@ -96,16 +100,12 @@ class Array {
 
   // The rest is the runtime's own. `loopwright::runtime` is no stable interface.
 
-  /// Over memory that others can write without our knowing.
-  Array(Device device, DType dtype, Layout layout, std::shared_ptr<runtime::Memory> memory);
   Array(Device device, DType dtype, Layout layout, std::shared_ptr<runtime::Storage> storage);
   runtime::Storage& storage() const { return *view_->storage; }
   /// Queues the work that fills it, if that was deferred.
-  const std::shared_ptr<runtime::Memory>& buffer() const;
+  const Buffer& buffer() const;
   /// Comes before all work that writes the buffer, so that the deferred arrays which read it get its present values.
   void prepare_write() const;
-  /// Comes before the buffer's address is given away. No work that reads it is deferred from then on.
-  void lend() const;
 
  private:
   struct View {

@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <vector>
 
 #include "loopwright/runtime/array.hpp"
@@ -31,12 +32,12 @@ class Recipe {
 /// Every member may be called from several threads at once.
 class Storage {
  public:
-  explicit Storage(std::shared_ptr<Memory> memory);
+  explicit Storage(Buffer memory);
   /// An array that has no memory until it is needed. `layout` has no gaps.
   static Array defer(const Device& device, DType dtype, Layout layout, std::shared_ptr<const Recipe> recipe);
 
   std::size_t size() const { return size_; }  ///< in bytes
-  const std::shared_ptr<Memory>& memory();
+  const Buffer& memory();
   /// Null unless the work is still deferred, and `view` is the very array that it computes.
   std::shared_ptr<const Recipe> recipe_of(const Array& view) const;
 
@@ -54,7 +55,7 @@ class Storage {
   std::shared_ptr<const Deferred> deferred() const;
 
   const std::size_t size_;
-  std::shared_ptr<Memory> memory_;
+  std::optional<Buffer> memory_;
   std::shared_ptr<const Deferred> deferred_;
   std::atomic<bool> is_computed_;
   std::atomic<bool> is_lent_ = false;

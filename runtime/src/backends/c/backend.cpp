@@ -3,10 +3,10 @@
 #include "backends/backend.hpp"
 
 #include <algorithm>
-#include <chrono>
 #include <fstream>
 #include <thread>
 
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "backends/c/module.hpp"
@@ -15,43 +15,45 @@
 namespace loopwright::runtime {
 namespace {
 
-std::string processor_name() {
+std::string processor_property(std::string_view key, std::string_view otherwise) {
   std::ifstream file("/proc/cpuinfo");
   for (std::string line; std::getline(file, line);) {
-    if (line.starts_with("model name")) return std::string(trim(line.substr(line.find(':') + 1)));
+    if (line.starts_with(key)) return std::string(trim(line.substr(line.find(':') + 1)));
   }
-  return "host processor";
+  return std::string(otherwise);
+}
+
+std::int64_t last_cache_bytes() {
+#ifdef _SC_LEVEL3_CACHE_SIZE
+  return std::max({sysconf(_SC_LEVEL3_CACHE_SIZE), sysconf(_SC_LEVEL2_CACHE_SIZE), 0L});
+#else
+  return 0;
+#endif
 }
 
 DeviceInfo describe_host() {
   const std::int64_t memory = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+  utsname system{};
+  uname(&system);
   return {.id = "c",
-          .name = processor_name(),
+          .name = processor_property("model name", "host processor"),
           .platform = "the system's C compiler",
           .target = Target::c,
           .compute_units = static_cast<int>(std::max(1U, std::thread::hardware_concurrency())),
           .memory_bytes = memory,
-          .limits = {.buffer_bytes = memory > 0 ? memory : DeviceLimits::none}};
+          .limits = {.buffer_bytes = memory > 0 ? memory : DeviceLimits::none},
+          .vendor = processor_property("vendor_id", ""),
+          .architecture = system.machine,
+          .cache_bytes = last_cache_bytes()};
 }
 
-class CBackend final : public Backend {
+class CBackend final : public HostBackend {
  public:
-  CBackend() : Backend(describe_host()) {}
+  CBackend() : HostBackend(describe_host()) {}
 
   std::unique_ptr<Module> build(const codegen::Source& source, const std::vector<std::string>& options) override {
     return build_c_module(source, options);
   }
-
-  void finish() override {}
-
-  double time(FunctionRef<void()> queue_work) override {
-    const auto start = std::chrono::steady_clock::now();
-    queue_work();
-    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-  }
-
- private:
-  std::shared_ptr<Memory> try_allocate(std::size_t bytes) override { return allocate_on_host(bytes); }
 };
 
 }  // namespace

@@ -58,7 +58,7 @@ class CModule final : public Module {
     for (const auto& function : source.functions) functions_.push_back(library_.function(function.name));
   }
 
-  void launch(std::size_t function, const Grid& /*groups*/, const Grid& /*group_size*/,
+  void launch(Queue& /*queue*/, std::size_t function, const Grid& /*groups*/, const Grid& /*group_size*/,
               const Parameters& parameters) const override {
     functions_[function](const_cast<void**>(parameters.addresses.data()));
   }

@@ -2,6 +2,7 @@
 
 // The part of the CUDA driver API that we call, declared here so that building needs no CUDA toolkit.
 
+#include <bit>
 #include <cstddef>
 #include <string_view>
 
@@ -18,11 +19,13 @@ using Kernel = struct KernelObject*;
 using Stream = struct StreamObject*;
 using Event = struct EventObject*;
 
-constexpr Status success = 0, out_of_memory = 2, launch_out_of_resources = 701;
+constexpr Status success = 0, out_of_memory = 2, not_ready = 600, launch_out_of_resources = 701;
 
 constexpr int max_threads_per_block = 1, max_block_dim_x = 2, max_grid_dim_x = 5, max_shared_memory_per_block = 8,
-              multiprocessor_count = 16, compute_capability_major = 75, compute_capability_minor = 76,
-              max_shared_memory_per_block_optin = 97;
+              multiprocessor_count = 16, l2_cache_size = 38, managed_memory = 83, compute_capability_major = 75,
+              compute_capability_minor = 76, max_shared_memory_per_block_optin = 97;
+constexpr int pointer_is_managed = 8, pointer_device = 9;
+constexpr unsigned stream_non_blocking = 1, attach_global = 1;
 constexpr int kernel_max_dynamic_shared_bytes = 8;
 
 /// Where cuda.h renames a function to `_v2`, the plain symbol is an older one with 32-bit sizes or other rules.
@@ -44,12 +47,22 @@ struct Api {
   Function<Context*, Device> retain_primary_context = library.function("cuDevicePrimaryCtxRetain");
   Function<Context> push_context = library.function("cuCtxPushCurrent_v2");
   Function<Context*> pop_context = library.function("cuCtxPopCurrent_v2");
+  Function<> synchronize_context = library.function("cuCtxSynchronize");
+
+  Function<Stream*, unsigned> create_stream = library.function("cuStreamCreate");
+  Function<Stream> destroy_stream = library.function("cuStreamDestroy_v2");
+  Function<Stream, Context*> get_stream_context = library.function("cuStreamGetCtx");
+  Function<Stream, Event, unsigned> wait_for_event = library.function("cuStreamWaitEvent");
   Function<Stream> synchronize = library.function("cuStreamSynchronize");
 
   Function<Address*, std::size_t> allocate = library.function("cuMemAlloc_v2");
   Function<Address> free = library.function("cuMemFree_v2");
-  Function<Address, const void*, std::size_t> copy_to_device = library.function("cuMemcpyHtoD_v2");
-  Function<void*, Address, std::size_t> copy_to_host = library.function("cuMemcpyDtoH_v2");
+  Function<Address*, std::size_t, unsigned> allocate_managed = library.function("cuMemAllocManaged");
+  Function<std::size_t*, std::size_t*> get_free_memory = library.function("cuMemGetInfo_v2");
+  Function<void*, int, Address> get_pointer_attribute = library.function("cuPointerGetAttribute");
+  Function<Address, const void*, std::size_t, Stream> copy_to_device = library.function("cuMemcpyHtoDAsync_v2");
+  Function<void*, Address, std::size_t, Stream> copy_to_host = library.function("cuMemcpyDtoHAsync_v2");
+  Function<Address, Address, std::size_t, Stream> copy = library.function("cuMemcpyDtoDAsync_v2");
   Function<Address, unsigned char, std::size_t, Stream> fill = library.function("cuMemsetD8Async");
 
   Function<Module*, const void*> load_module = library.function("cuModuleLoadData");
@@ -62,11 +75,13 @@ struct Api {
   Function<Event*, unsigned> create_event = library.function("cuEventCreate");
   Function<Event> destroy_event = library.function("cuEventDestroy_v2");
   Function<Event, Stream> record_event = library.function("cuEventRecord");
+  Function<Event> query_event = library.function("cuEventQuery");
+  Function<Event> synchronize_event = library.function("cuEventSynchronize");
   /// Its `_v2` has the same meaning, but needs a driver for CUDA 12.8.
   Function<float*, Event, Event> get_elapsed_time = library.function("cuEventElapsedTime");
 };
 
-constexpr std::nullptr_t default_stream = nullptr;
+inline Address address_of(void* pointer) { return std::bit_cast<Address>(pointer); }
 
 const Api& api();
 void check(Status status, std::string_view action);

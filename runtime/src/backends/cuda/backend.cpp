@@ -1,13 +1,16 @@
-// The CUDA target, through the driver API. It works in a device's primary context and default stream, which it shares
-// with any other CUDA library in the process.
+// The CUDA target, through the driver API. It works in a device's primary context, which it shares with any other
+// CUDA library in the process. The default queue is the default stream.
 
 #include "backends/backend.hpp"
 
 #include <algorithm>
+#include <atomic>
+#include <bit>
 #include <mutex>
 
 #include "backends/cuda/api.hpp"
 #include "backends/cuda/module.hpp"
+#include "backends/cuda/queue.hpp"
 #include "loopwright/support/format.hpp"
 
 namespace loopwright::runtime {
@@ -23,9 +26,10 @@ DeviceInfo describe(cu::Device device, int number) {
   const auto along_axes = [&](int x) {
     return Grid{cu::attribute(device, x), cu::attribute(device, x + 1), cu::attribute(device, x + 2)};
   };
+  const std::string driver = fmt::format("{}.{}", version / 1000, version % 1000 / 10);
   return {.id = fmt::format("cuda:{}", number),
           .name = name.data(),
-          .platform = fmt::format("CUDA {}.{}", version / 1000, version % 1000 / 10),
+          .platform = "CUDA " + driver,
           .target = Target::cuda,
           .is_gpu = true,
           .compute_units = cu::attribute(device, cu::multiprocessor_count),
@@ -35,94 +39,97 @@ DeviceInfo describe(cu::Device device, int number) {
                      .groups = along_axes(cu::max_grid_dim_x),
                      .local_bytes = std::max(cu::attribute(device, cu::max_shared_memory_per_block),
                                              cu::attribute(device, cu::max_shared_memory_per_block_optin)),
-                     .buffer_bytes = static_cast<std::int64_t>(memory)}};
+                     .buffer_bytes = static_cast<std::int64_t>(memory)},
+          .vendor = "NVIDIA",
+          .driver = driver,
+          .architecture = fmt::format("sm_{}{}", cu::attribute(device, cu::compute_capability_major),
+                                      cu::attribute(device, cu::compute_capability_minor)),
+          .cache_bytes = cu::attribute(device, cu::l2_cache_size),
+          .has_shared_memory = cu::attribute(device, cu::managed_memory) != 0};
 }
 
-class CudaMemory final : public Memory {
- public:
-  CudaMemory(cu::Context context, std::size_t size) : Memory(size), context_(context) {
-    const cu::InContext scope(context_);
-    const cu::Status status = cu::api().allocate(&address_, capacity());
-    if (status != cu::out_of_memory) cu::check(status, "allocate a buffer");
-    if (status != cu::success) address_ = 0;
-  }
-  ~CudaMemory() override {
-    const cu::InContext scope(context_);
-    if (exists()) cu::api().free(address_);  // waits for the kernels that use it
-  }
-
-  bool exists() const { return address_ != 0; }
-  void read(std::size_t offset, std::span<std::byte> bytes) const override {
-    const cu::InContext scope(context_);
-    cu::check(cu::api().copy_to_host(bytes.data(), address_ + offset, bytes.size()),
-              "run the queued kernels and read a buffer");
-  }
-  void write(std::size_t offset, std::span<const std::byte> bytes) override {
-    const cu::InContext scope(context_);
-    cu::check(cu::api().copy_to_device(address_ + offset, bytes.data(), bytes.size()), "write a buffer");
-  }
-  void clear() override {
-    const cu::InContext scope(context_);
-    cu::check(cu::api().fill(address_, 0, capacity(), cu::default_stream), "fill a buffer");
-  }
-  Parameter as_parameter() const override { return {&address_, sizeof address_}; }
-
- private:
-  cu::Context context_;
-  cu::Address address_ = 0;
-};
-
+/// It lasts as long as the process.
 class CudaBackend final : public Backend {
  public:
-  CudaBackend(cu::Device device, int number) : Backend(describe(device, number)), device_(device) {}
+  CudaBackend(cu::Device device, int number) : Backend(describe(device, number)), device_(device), number_(number) {}
 
   std::unique_ptr<Module> build(const codegen::Source& source, const std::vector<std::string>& options) override {
     return build_cuda_module(context(), device_, source, options);
   }
 
-  void finish() override {
+  std::shared_ptr<Queue> new_queue() override { return new_cuda_queue(context()); }
+
+  std::shared_ptr<Queue> wrap_queue(void* handle) override {
+    auto* stream = static_cast<cu::Stream>(handle);
     const cu::InContext scope(context());
-    cu::check(cu::api().synchronize(cu::default_stream), "run the queued kernels");
+    cu::Context home = nullptr;
+    cu::check(cu::api().get_stream_context(stream, &home), "describe a stream");
+    if (home != context()) throw error({}, "the stream is not of the primary context of {}", info().id);
+    return wrap_cuda_stream(home, stream);
   }
 
-  double time(FunctionRef<void()> queue_work) override {
+  Event wrap_event(void* handle) override { return wrap_cuda_event(context(), static_cast<cu::Event>(handle)); }
+
+  Block wrap_memory(void* handle, std::size_t /*bytes*/, Sharing /*sharing*/) override {
     const cu::InContext scope(context());
-    const Event before = new_event();
-    const Event after = new_event();
-    cu::check(cu::api().record_event(before.get(), cu::default_stream), "record an event");
-    queue_work();
-    cu::check(cu::api().record_event(after.get(), cu::default_stream), "record an event");
-    finish();
-    float milliseconds = 0;
-    cu::check(cu::api().get_elapsed_time(&milliseconds, before.get(), after.get()), "time an event");
-    return static_cast<double>(milliseconds) * 1e-3;
+    const auto ask = [&](int attribute) {
+      int value = 0;
+      if (cu::api().get_pointer_attribute(&value, attribute, cu::address_of(handle)) == cu::success) return value;
+      throw error({}, "CUDA knows no memory at this address").help("the host's memory belongs to Device::host()");
+    };
+    if (ask(cu::pointer_is_managed) != 0) return {.handle = handle};
+    if (const int home = ask(cu::pointer_device); home != number_) {
+      throw error({}, "the memory is on cuda:{}, not on {}", home, info().id);
+    }
+    return {.handle = handle, .kind = Block::Kind::device_address};
   }
 
  private:
-  using Event = std::unique_ptr<cu::EventObject, cu::Status (*)(cu::Event)>;
+  std::shared_ptr<Queue> make_default_queue() override { return wrap_cuda_stream(context(), nullptr); }
 
-  static Event new_event() {
-    cu::Event event = nullptr;
-    cu::check(cu::api().create_event(&event, 0), "make an event");
-    return {event, cu::api().destroy_event};
-  }
-
-  /// It lasts as long as the process, like the back end itself.
   cu::Context context() {
     const std::scoped_lock lock(mutex_);
-    if (context_ == nullptr)
+    if (context_ == nullptr) {
       cu::check(cu::api().retain_primary_context(&context_, device_), fmt::format("open {}", info().id));
+    }
     return context_;
   }
 
-  std::shared_ptr<Memory> try_allocate(std::size_t bytes) override {
-    auto memory = std::make_shared<CudaMemory>(context(), bytes);
-    return memory->exists() ? memory : nullptr;
+  /// The driver grants any amount of managed memory, and a GPU that is then short of room can hang. It does not say how
+  /// much of that memory is on the GPU already, so all of it is taken as still to come.
+  bool has_room_for(std::size_t bytes) const {
+    std::size_t free = 0, total = 0;
+    cu::check(cu::api().get_free_memory(&free, &total), "tell how much memory is free");
+    return managed_bytes_ + bytes <= free;
+  }
+
+  std::optional<Block> try_allocate(Queue& /*queue*/, std::size_t bytes, Sharing sharing) override {
+    const cu::InContext scope(context());
+    const std::scoped_lock lock(allocation_mutex_);
+    const std::size_t managed = sharing == Sharing::with_host ? bytes : 0;
+    if (managed_bytes_ + managed > 0 && !has_room_for(bytes)) return std::nullopt;
+    cu::Address address = 0;
+    const cu::Status status = managed > 0 ? cu::api().allocate_managed(&address, bytes, cu::attach_global)
+                                          : cu::api().allocate(&address, bytes);
+    if (status == cu::out_of_memory) return std::nullopt;
+    cu::check(status, "allocate a buffer");
+    managed_bytes_ += managed;
+    const auto free = [this, managed](void* pointer) {
+      const cu::InContext freeing(context_);
+      cu::api().free(cu::address_of(pointer));
+      managed_bytes_ -= managed;
+    };
+    void* pointer = std::bit_cast<void*>(address);
+    return Block{.handle = pointer,
+                 .kind = managed > 0 ? Block::Kind::shared_address : Block::Kind::device_address,
+                 .owner = {pointer, free}};
   }
 
   cu::Device device_;
-  std::mutex mutex_;
+  int number_;
+  std::mutex mutex_, allocation_mutex_;
   cu::Context context_ = nullptr;
+  std::atomic<std::size_t> managed_bytes_ = 0;
 };
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "backends/cuda/module.hpp"
 
 #include "backends/cuda/nvrtc.hpp"
+#include "backends/queue.hpp"
 #include "loopwright/support/format.hpp"
 #include "loopwright/support/ranges.hpp"
 
@@ -15,7 +16,7 @@ class CudaModule final : public Module {
   }
   ~CudaModule() override {
     const cu::InContext scope(context_);
-    cu::api().synchronize(cu::default_stream);
+    cu::api().synchronize_context();
     cu::api().unload_module(module_);
   }
 
@@ -32,14 +33,14 @@ class CudaModule final : public Module {
     kernels_.push_back({kernel, static_cast<unsigned>(shared_bytes)});
   }
 
-  void launch(std::size_t function, const Grid& groups, const Grid& group_size,
+  void launch(Queue& queue, std::size_t function, const Grid& groups, const Grid& group_size,
               const Parameters& parameters) const override {
     const auto narrow = [](std::int64_t count) { return static_cast<unsigned>(count); };
     const cu::InContext scope(context_);
     const cu::Status status = cu::api().launch(
         kernels_[function].handle, narrow(groups[0]), narrow(groups[1]), narrow(groups[2]), narrow(group_size[0]),
-        narrow(group_size[1]), narrow(group_size[2]), kernels_[function].shared_bytes, cu::default_stream,
-        const_cast<void**>(parameters.addresses.data()), nullptr);
+        narrow(group_size[1]), narrow(group_size[2]), kernels_[function].shared_bytes,
+        static_cast<cu::Stream>(queue.native()), const_cast<void**>(parameters.addresses.data()), nullptr);
     if (status == cu::launch_out_of_resources) throw GroupTooLarge();
     cu::check(status, "launch a kernel");
   }

@@ -93,39 +93,35 @@ std::string fetch(Api::Program program, GetSize get_size, Get get) {
   return bytes;
 }
 
-class CompilerBackend final : public Backend {
+class CompilerBackend final : public HostBackend {
  public:
   /// The limits are those of the architecture that it compiles for, an H100's.
   CompilerBackend()
-      : Backend({.id = "cuda:none",
-                 .name = "no GPU",
-                 .platform = "NVRTC",
-                 .target = Target::cuda,
-                 .limits = {.work_items = 1024,
-                            .group_size = {1024, 1024, 64},
-                            .groups = {INT32_MAX, 65535, 65535},
-                            .local_bytes = std::int64_t{227} * 1024,
-                            .buffer_bytes = Device::host().limits().buffer_bytes}}) {}
+      : HostBackend({.id = "cuda:none",
+                     .name = "no GPU",
+                     .platform = "NVRTC",
+                     .target = Target::cuda,
+                     .limits = {.work_items = 1024,
+                                .group_size = {1024, 1024, 64},
+                                .groups = {INT32_MAX, 65535, 65535},
+                                .local_bytes = std::int64_t{227} * 1024,
+                                .buffer_bytes = Device::host().limits().buffer_bytes}}) {}
 
   std::unique_ptr<Module> build(const codegen::Source& source, const std::vector<std::string>& options) override {
     compile_to_cubin(source.text, architecture, options);
     return std::make_unique<Unrunnable>();
   }
-  void finish() override {}
-  double time(FunctionRef<void()> /*queue_work*/) override { throw cannot_run(); }
 
  private:
   static constexpr int architecture = 90;
   static Error cannot_run() { return {{}, "the device cuda:none compiles kernels, but cannot run them"}; }
 
   struct Unrunnable final : Module {
-    void launch(std::size_t /*function*/, const Grid& /*groups*/, const Grid& /*group_size*/,
+    void launch(Queue& /*queue*/, std::size_t /*function*/, const Grid& /*groups*/, const Grid& /*group_size*/,
                 const Parameters& /*parameters*/) const override {
       throw cannot_run();
     }
   };
-
-  std::shared_ptr<Memory> try_allocate(std::size_t bytes) override { return allocate_on_host(bytes); }
 };
 
 }  // namespace

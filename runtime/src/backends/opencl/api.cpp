@@ -10,11 +10,15 @@ const Api& api() {
   return *instance;
 }
 
+const SvmApi& svm() {
+  static const SvmApi instance{api().library};
+  return instance;
+}
+
 void check(Status status, std::string_view action) {
   if (status == success) return;
-  const bool is_exhausted = status <= allocation_failure && status >= out_of_host_memory;
   throw error({}, "OpenCL failed to {} (error {}{})", action, status,
-              is_exhausted ? ": out of memory or other resources" : "");
+              is_exhaustion(status) ? ": out of memory or other resources" : "");
 }
 
 }  // namespace loopwright::runtime::cl

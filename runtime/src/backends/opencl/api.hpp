@@ -1,6 +1,6 @@
 #pragma once
 
-// The part of OpenCL 1.2 that we call, declared here so that building needs no OpenCL header or library.
+// The part of OpenCL that we call, declared here so that building needs no OpenCL header or library.
 
 #include <cstddef>
 #include <cstdint>
@@ -26,28 +26,38 @@ using Program = struct ProgramObject*;
 using Kernel = struct KernelObject*;
 using Event = struct EventObject*;
 
-constexpr Status success = 0, allocation_failure = -4, out_of_resources = -5, out_of_host_memory = -6,
-                 invalid_build_options = -43, invalid_work_group_size = -54, invalid_buffer_size = -61;
+constexpr Status complete = 0;
+constexpr Status success = 0, profiling_info_not_available = -7, allocation_failure = -4, out_of_resources = -5,
+                 out_of_host_memory = -6, invalid_build_options = -43, invalid_work_group_size = -54,
+                 invalid_buffer_size = -61;
 
 constexpr Uint platform_name = 0x0902;
 constexpr Uint device_type = 0x1000, device_compute_units = 0x1002, device_max_work_item_dimensions = 0x1003,
                device_max_work_group_size = 0x1004, device_max_work_item_sizes = 0x1005, device_max_allocation = 0x1010,
                device_single_fp_config = 0x101B, device_global_memory_size = 0x101F, device_local_memory_size = 0x1023,
-               device_name = 0x102B;
-constexpr Uint program_build_log = 0x1183, profiling_command_end = 0x1283;
+               device_name = 0x102B, device_cache_size = 0x101E, device_vendor = 0x102C, driver_version = 0x102D,
+               device_version = 0x102F, device_platform = 0x1031, device_double_fp_config = 0x1032,
+               device_svm_capabilities = 0x1053;
+constexpr Uint queue_context = 0x1090, queue_device = 0x1091, queue_properties = 0x1093;
+constexpr Uint memory_size = 0x1102, memory_host_address = 0x1103, memory_context = 0x1106;
+constexpr Uint event_status = 0x11D3, event_context = 0x11D4;
+constexpr Uint program_build_log = 0x1183, profiling_command_start = 0x1282, profiling_command_end = 0x1283;
 constexpr Uint blocking = 1;
 
 constexpr Bits type_gpu = 1 << 2, type_all = 0xFFFFFFFF;
-constexpr Bits correctly_rounded_divide_sqrt = 1 << 7, queue_profiling = 1 << 1, memory_read_write = 1;
+constexpr Bits correctly_rounded_divide_sqrt = 1 << 7, queue_profiling = 1 << 1, queue_out_of_order = 1,
+               memory_read_write = 1, map_read_write = 3, migrate_undefined = 1 << 1;
 
-/// The ICD loader.
+template <class... Args>
+using Function = Status (*)(Args...);
+/// Its last parameters are the events to wait for, and the event to make.
+template <class... Args>
+using Command = Status (*)(Queue, Args..., Uint, const Event*, Event*);
+template <class Handle>
+using Query = Function<Handle, Uint, std::size_t, void*, std::size_t*>;
+
+/// The ICD loader's OpenCL 1.2.
 struct Api {
-  template <class... Args>
-  using Function = Status (*)(Args...);
-  /// Its last parameters are the events to wait for, and the event to make.
-  template <class... Args>
-  using Command = Status (*)(Queue, Args..., Uint, const Event*, Event*);
-
   Library library{{"libOpenCL.so.1", "libOpenCL.so"}, Library::Lifetime::process};
 
   Function<Uint, Platform*, Uint*> get_platforms = library.function("clGetPlatformIDs");
@@ -58,10 +68,19 @@ struct Api {
   Context (*create_context)(const std::intptr_t*, Uint, const Device*, void*, void*,
                             Status*) = library.function("clCreateContext");
   Queue (*create_queue)(Context, Device, Bits, Status*) = library.function("clCreateCommandQueue");
+  Function<Context> retain_context = library.function("clRetainContext");
+  Function<Context> release_context = library.function("clReleaseContext");
+  Function<Queue> retain_queue = library.function("clRetainCommandQueue");
+  Function<Queue> release_queue = library.function("clReleaseCommandQueue");
+  Query<Queue> get_queue_info = library.function("clGetCommandQueueInfo");
   Function<Queue> flush = library.function("clFlush");
   Function<Queue> finish = library.function("clFinish");
 
   Buffer (*create_buffer)(Context, Bits, std::size_t, void*, Status*) = library.function("clCreateBuffer");
+  Query<Buffer> get_buffer_info = library.function("clGetMemObjectInfo");
+  Command<Uint, const Buffer*, Bits> migrate = library.function("clEnqueueMigrateMemObjects");
+  Command<Buffer, Buffer, std::size_t, std::size_t, std::size_t> copy_buffer = library.function("clEnqueueCopyBuffer");
+  Function<Buffer> retain_buffer = library.function("clRetainMemObject");
   Function<Buffer> release_buffer = library.function("clReleaseMemObject");
   Command<Buffer, Uint, std::size_t, std::size_t, void*> read_buffer = library.function("clEnqueueReadBuffer");
   Command<Buffer, Uint, std::size_t, std::size_t, const void*> write_buffer = library.function("clEnqueueWriteBuffer");
@@ -84,29 +103,55 @@ struct Api {
   Command<> mark = library.function("clEnqueueMarkerWithWaitList");
   Function<Event, Uint, std::size_t, void*, std::size_t*> get_profiling_info =
       library.function("clGetEventProfilingInfo");
+  Command<> barrier = library.function("clEnqueueBarrierWithWaitList");
+  Function<Uint, const Event*> wait_for_events = library.function("clWaitForEvents");
+  Query<Event> get_event_info = library.function("clGetEventInfo");
+  Function<Event> retain_event = library.function("clRetainEvent");
   Function<Event> release_event = library.function("clReleaseEvent");
 };
 
+/// Shared virtual memory, which came with OpenCL 2.0. An older loader lacks it.
+struct SvmApi {
+  const Library& library;
+
+  void* (*allocate)(Context, Bits, std::size_t, Uint) = library.function("clSVMAlloc");
+  void (*free)(Context, void*) = library.function("clSVMFree");
+  Command<Uint, void*, const void*, std::size_t> copy = library.function("clEnqueueSVMMemcpy");
+  Command<void*, const void*, std::size_t, std::size_t> fill = library.function("clEnqueueSVMMemFill");
+  Command<Uint, Bits, void*, std::size_t> map = library.function("clEnqueueSVMMap");
+  Command<void*> unmap = library.function("clEnqueueSVMUnmap");
+  Function<Kernel, Uint, const void*> set_argument = library.function("clSetKernelArgSVMPointer");
+};
+
 const Api& api();
+const SvmApi& svm();
+inline Status wait(Event event) { return api().wait_for_events(1, &event); }
+inline bool is_exhaustion(Status status) { return status <= allocation_failure && status >= out_of_host_memory; }
 void check(Status status, std::string_view action);
 
 template <class Handle>
 using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, Status (*)(Handle)>;
 
-template <class Query, class... Subject>
-std::string query_text(Query query, Subject... subject) {
+template <class Ask, class... Subject>
+std::string query_text(Ask ask, Subject... subject) {
   std::size_t size = 0;
-  check(query(subject..., 0, nullptr, &size), "give the length of a text");
+  check(ask(subject..., 0, nullptr, &size), "give the length of a text");
   std::string text(size + 1, '\0');
-  check(query(subject..., text.size(), text.data(), nullptr), "give a text");
+  check(ask(subject..., text.size(), text.data(), nullptr), "give a text");
   return std::string(trim(text.c_str()));
+}
+
+template <class T, class Handle>
+T query(Query<Handle> function, Handle subject, Uint property) {
+  T value{};
+  // NOLINTNEXTLINE(bugprone-sizeof-expression): T may be a handle
+  check(function(subject, property, sizeof(T), static_cast<void*>(&value), nullptr), "describe one of its objects");
+  return value;
 }
 
 template <class T>
 T query_device(Device device, Uint property) {
-  T value{};
-  check(api().get_device_info(device, property, sizeof value, &value, nullptr), "describe a device");
-  return value;
+  return query<T>(api().get_device_info, device, property);
 }
 
 }  // namespace loopwright::runtime::cl

@@ -3,11 +3,15 @@
 #include "backends/backend.hpp"
 
 #include <algorithm>
+#include <cstdint>
+#include <map>
 #include <mutex>
 
 #include "backends/opencl/api.hpp"
 #include "backends/opencl/module.hpp"
+#include "backends/opencl/queue.hpp"
 #include "loopwright/support/format.hpp"
+#include "loopwright/support/ranges.hpp"
 
 namespace loopwright::runtime {
 namespace {
@@ -36,122 +40,174 @@ DeviceLimits limits_of(cl::Device device) {
   return limits;
 }
 
-DeviceInfo describe(cl::Platform platform, cl::Device device, std::size_t number) {
-  return {.id = fmt::format("opencl:{}", number),
-          .name = cl::query_text(cl::api().get_device_info, device, cl::device_name),
+std::vector<cl::Device> all_devices() {
+  std::vector<cl::Device> devices;
+  for (cl::Platform platform : query_list<cl::Platform>(cl::api().get_platforms)) {
+    append(devices, query_list<cl::Device>(cl::api().get_devices, platform, cl::type_all));
+  }
+  return devices;
+}
+
+bool has_svm(cl::Device device) {
+  cl::Bits kinds = 0;  // OpenCL 1.2 does not know the question
+  cl::api().get_device_info(device, cl::device_svm_capabilities, sizeof kinds, &kinds, nullptr);
+  return kinds != 0;
+}
+
+DeviceInfo describe(cl::Device device) {
+  const std::vector<cl::Device> listed = all_devices();
+  const auto found = std::find(listed.begin(), listed.end(), device);
+  const auto text = [&](cl::Uint property) { return cl::query_text(cl::api().get_device_info, device, property); };
+  auto* platform = cl::query_device<cl::Platform>(device, cl::device_platform);
+  return {.id = found != listed.end() ? fmt::format("opencl:{}", found - listed.begin()) : "opencl:part",
+          .name = text(cl::device_name),
           .platform = cl::query_text(cl::api().get_platform_info, platform, cl::platform_name),
           .target = Target::opencl,
           .is_gpu = (cl::query_device<cl::Bits>(device, cl::device_type) & cl::type_gpu) != 0,
           .compute_units = cl::query_device<std::int32_t>(device, cl::device_compute_units),
           .memory_bytes = cl::query_device<std::int64_t>(device, cl::device_global_memory_size),
-          .limits = limits_of(device)};
+          .limits = limits_of(device),
+          .vendor = text(cl::device_vendor),
+          .driver = text(cl::driver_version),
+          .architecture = text(cl::device_version),
+          .cache_bytes = cl::query_device<std::int64_t>(device, cl::device_cache_size),
+          .has_float64 = cl::query_device<cl::Bits>(device, cl::device_double_fp_config) != 0,
+          .has_shared_memory = has_svm(device)};
 }
 
-class OpenClMemory final : public Memory {
- public:
-  OpenClMemory(cl::Context context, cl::Queue queue, std::size_t size) : Memory(size), queue_(queue) {
-    cl::Status status = cl::success;
-    buffer_ = cl::api().create_buffer(context, cl::memory_read_write, capacity(), nullptr, &status);
-    if (status != cl::allocation_failure && status != cl::invalid_buffer_size) cl::check(status, "allocate a buffer");
-  }
-  ~OpenClMemory() override {
-    if (exists()) cl::api().release_buffer(buffer_);
-  }
-
-  bool exists() const { return buffer_ != nullptr; }
-  void read(std::size_t offset, std::span<std::byte> bytes) const override {
-    cl::check(
-        cl::api().read_buffer(queue_, buffer_, cl::blocking, offset, bytes.size(), bytes.data(), 0, nullptr, nullptr),
-        "run the queued kernels and read a buffer");
-  }
-  void write(std::size_t offset, std::span<const std::byte> bytes) override {
-    cl::check(
-        cl::api().write_buffer(queue_, buffer_, cl::blocking, offset, bytes.size(), bytes.data(), 0, nullptr, nullptr),
-        "write a buffer");
-  }
-  void clear() override {
-    const std::uint32_t zero = 0;
-    cl::check(cl::api().fill_buffer(queue_, buffer_, &zero, sizeof zero, 0, capacity(), 0, nullptr, nullptr),
-              "fill a buffer");
-  }
-  Parameter as_parameter() const override { return {static_cast<const void*>(&buffer_), sizeof(void*)}; }
-
- private:
-  cl::Queue queue_;
-  cl::Buffer buffer_ = nullptr;
+/// The back ends that have a context, whether ours or a caller's.
+struct Registry {
+  std::mutex mutex;
+  std::map<std::pair<cl::Context, cl::Device>, std::weak_ptr<Backend>> backends;
 };
+
+/// Never destroyed, like the devices.
+Registry& registry() {
+  static auto* const instance = new Registry();
+  return *instance;
+}
 
 class OpenClBackend final : public Backend {
  public:
-  OpenClBackend(DeviceInfo info, cl::Device device) : Backend(std::move(info)), device_(device) {}
+  /// With no context, it makes its own.
+  explicit OpenClBackend(cl::Device device, cl::Context context = nullptr)
+      : Backend(describe(device)), device_(device) {
+    if (context == nullptr) return;
+    cl::check(cl::api().retain_context(context), "keep a context");
+    context_.reset(context);
+  }
+  ~OpenClBackend() override { retirees().release_all(); }
 
   std::unique_ptr<Module> build(const codegen::Source& source, const std::vector<std::string>& options) override {
-    start();
-    return build_opencl_module(context_, device_, queue_, source, options);
+    return build_opencl_module(context(), device_, source, options);
   }
 
-  void finish() override {
-    start();
-    cl::check(cl::api().finish(queue_), "run the queued kernels");
+  std::shared_ptr<Queue> new_queue() override {
+    cl::Status status = cl::success;
+    cl::Queue queue = cl::api().create_queue(context(), device_, cl::queue_profiling, &status);
+    cl::check(status, fmt::format("open a queue on {}", info().id));
+    return std::make_shared<OpenClQueue>(queue);
   }
 
-  double time(FunctionRef<void()> queue_work) override {
-    start();
-    const cl::Owned<cl::Event> before = mark();
-    queue_work();
-    const cl::Owned<cl::Event> after = mark();
-    finish();
-    return static_cast<double>(nanoseconds_at(after.get()) - nanoseconds_at(before.get())) * 1e-9;
+  std::shared_ptr<Queue> wrap_queue(void* handle) override {
+    auto* queue = static_cast<cl::Queue>(handle);
+    cl::check(cl::api().retain_queue(queue), "keep a queue");
+    return std::make_shared<OpenClQueue>(queue);
+  }
+
+  Event wrap_event(void* handle) override { return wrap_opencl_event(static_cast<cl::Event>(handle)); }
+
+  Block wrap_memory(void* handle, std::size_t bytes, Sharing sharing) override {
+    if (sharing == Sharing::with_host) {
+      if (!info().has_shared_memory) throw error({}, "{} has no shared virtual memory", info().id);
+      return {.handle = handle};
+    }
+    auto* buffer = static_cast<cl::Buffer>(handle);
+    check_foreign(buffer, bytes);
+    cl::check(cl::api().retain_buffer(buffer), "keep a buffer");
+    return block_of(buffer);
   }
 
  private:
-  void start() {
+  cl::Context context() {
     const std::scoped_lock lock(mutex_);
-    if (queue_ != nullptr) return;
+    if (!context_) {
+      cl::Status status = cl::success;
+      context_.reset(cl::api().create_context(nullptr, 1, &device_, nullptr, nullptr, &status));
+      cl::check(status, fmt::format("open {}", info().id));
+      const std::scoped_lock registry_lock(registry().mutex);
+      registry().backends[{context_.get(), device_}] = weak_from_this();
+    }
+    return context_.get();
+  }
+
+  /// OpenCL itself keeps a buffer until its work is done.
+  static Block block_of(cl::Buffer buffer) {
+    return {.handle = buffer, .kind = Block::Kind::object, .reference = {buffer, cl::api().release_buffer}};
+  }
+
+  void check_foreign(cl::Buffer buffer, std::size_t bytes) {
+    const auto ask = cl::api().get_buffer_info;
+    if (cl::query<cl::Context>(ask, buffer, cl::memory_context) != context()) {
+      throw error({}, "the cl_mem belongs to another context than the device's queue")
+          .help("make the device with Device::from_opencl, from a queue of the buffer's context");
+    }
+    if (const auto size = cl::query<std::size_t>(ask, buffer, cl::memory_size); bytes > size) {
+      throw error({}, "cannot wrap {} bytes of a cl_mem that has {}", bytes, size);
+    }
+    // A processor works on the host's memory itself, and a cl_mem cannot be made to start earlier as a pointer can.
+    if (!info().is_gpu && cl::query<std::uintptr_t>(ask, buffer, cl::memory_host_address) % vector_bytes != 0) {
+      throw error({}, "the cl_mem uses host memory that is not aligned to {} bytes", vector_bytes);
+    }
+  }
+
+  std::optional<Block> try_allocate(Queue& queue, std::size_t bytes, Sharing sharing) override {
+    if (sharing == Sharing::with_host) return try_allocate_shared(bytes);
     cl::Status status = cl::success;
-    if (context_ == nullptr) context_ = cl::api().create_context(nullptr, 1, &device_, nullptr, nullptr, &status);
-    cl::check(status, fmt::format("open {}", info().id));
-    queue_ = cl::api().create_queue(context_, device_, cl::queue_profiling, &status);
-    cl::check(status, fmt::format("open {}", info().id));
+    cl::Buffer buffer = cl::api().create_buffer(context(), cl::memory_read_write, bytes, nullptr, &status);
+    std::optional<Block> block = status == cl::success ? std::optional(block_of(buffer)) : std::nullopt;
+    if (block && info().is_gpu) {  // a GPU's driver would find out only in some later launch that it has no room
+      status = cl::api().migrate(static_cast<cl::Queue>(queue.native()), 1, &buffer, cl::migrate_undefined, 0, nullptr,
+                                 nullptr);
+    }
+    if (cl::is_exhaustion(status) || status == cl::invalid_buffer_size) return std::nullopt;
+    cl::check(status, "allocate a buffer");
+    return block;
   }
 
-  std::shared_ptr<Memory> try_allocate(std::size_t bytes) override {
-    start();
-    auto memory = std::make_shared<OpenClMemory>(context_, queue_, bytes);
-    return memory->exists() ? memory : nullptr;
-  }
-
-  cl::Owned<cl::Event> mark() const {
-    cl::Event event = nullptr;
-    cl::check(cl::api().mark(queue_, 0, nullptr, &event), "record an event");
-    return {event, cl::api().release_event};
-  }
-
-  static std::int64_t nanoseconds_at(cl::Event event) {
-    std::int64_t time = 0;
-    cl::check(cl::api().get_profiling_info(event, cl::profiling_command_end, sizeof time, &time, nullptr),
-              "time an event");
-    return time;
+  std::optional<Block> try_allocate_shared(std::size_t bytes) {
+    cl::Context home = context();
+    void* address = cl::svm().allocate(home, cl::memory_read_write, bytes, 0);
+    if (address == nullptr) return std::nullopt;
+    return Block{.handle = address, .owner = {address, [home](void* same) { cl::svm().free(home, same); }}};
   }
 
   cl::Device device_;
   std::mutex mutex_;
-  // These last as long as the process, like the back end itself.
-  cl::Context context_ = nullptr;
-  cl::Queue queue_ = nullptr;
+  cl::Owned<cl::Context> context_{nullptr, cl::api().release_context};
 };
 
 }  // namespace
 
 Backends find_opencl_backends() {
   Backends backends;
-  for (cl::Platform platform : query_list<cl::Platform>(cl::api().get_platforms)) {
-    for (cl::Device device : query_list<cl::Device>(cl::api().get_devices, platform, cl::type_all)) {
-      backends.push_back(std::make_shared<OpenClBackend>(describe(platform, device, backends.size()), device));
-    }
-  }
+  for (cl::Device device : all_devices()) backends.push_back(std::make_shared<OpenClBackend>(device));
   if (backends.empty()) throw error({}, "the OpenCL loader knows no driver that has a device");
   return backends;
+}
+
+std::shared_ptr<Backend> opencl_backend_of(void* queue) {
+  auto* context = cl::query<cl::Context>(cl::api().get_queue_info, static_cast<cl::Queue>(queue), cl::queue_context);
+  auto* device = cl::query<cl::Device>(cl::api().get_queue_info, static_cast<cl::Queue>(queue), cl::queue_device);
+  const std::scoped_lock lock(registry().mutex);
+  std::erase_if(registry().backends, [](const auto& entry) { return entry.second.expired(); });
+  std::weak_ptr<Backend>& known = registry().backends[{context, device}];
+  std::shared_ptr<Backend> backend = known.lock();
+  if (!backend) {
+    backend = std::make_shared<OpenClBackend>(device, context);
+    known = backend;
+  }
+  return backend;
 }
 
 }  // namespace loopwright::runtime

@@ -2,6 +2,7 @@
 
 #include <mutex>
 
+#include "backends/opencl/queue.hpp"
 #include "loopwright/support/format.hpp"
 
 namespace loopwright::runtime {
@@ -9,7 +10,7 @@ namespace {
 
 class OpenClModule final : public Module {
  public:
-  OpenClModule(cl::Queue queue, cl::Program program, const codegen::Source& source) : queue_(queue) {
+  OpenClModule(cl::Program program, const codegen::Source& source) {
     for (const auto& function : source.functions) {
       cl::Status status = cl::success;
       kernels_.emplace_back(cl::api().create_kernel(program, function.name.c_str(), &status), cl::api().release_kernel);
@@ -17,9 +18,11 @@ class OpenClModule final : public Module {
     }
   }
   /// PoCL compiles a launch on a thread of its own, and crashes if the process exits meanwhile.
-  ~OpenClModule() override { cl::api().finish(queue_); }
+  ~OpenClModule() override {
+    if (latest_) cl::wait(latest_.get());
+  }
 
-  void launch(std::size_t function, const Grid& groups, const Grid& group_size,
+  void launch(Queue& queue, std::size_t function, const Grid& groups, const Grid& group_size,
               const Parameters& parameters) const override {
     std::array<std::size_t, 3> local{};
     std::array<std::size_t, 3> global{};
@@ -30,19 +33,23 @@ class OpenClModule final : public Module {
     cl::Kernel kernel = kernels_[function].get();
     const std::scoped_lock lock(mutex_);  // the arguments belong to the kernel until it is queued
     for (cl::Uint k = 0; k < parameters.sizes.size(); ++k) {
-      cl::check(cl::api().set_argument(kernel, k, parameters.sizes[k], parameters.addresses[k]), "pass an argument");
+      const void* data = parameters.addresses[k];
+      cl::check(parameters.are_addresses[k] ? cl::svm().set_argument(kernel, k, *static_cast<void* const*>(data))
+                                            : cl::api().set_argument(kernel, k, parameters.sizes[k], data),
+                "pass an argument");
     }
-    const cl::Status status =
-        cl::api().launch(queue_, kernel, 3, nullptr, global.data(), local.data(), 0, nullptr, nullptr);
-    if (status == cl::invalid_work_group_size) throw GroupTooLarge();
-    cl::check(status, "launch a kernel");
-    cl::check(cl::api().flush(queue_), "launch a kernel");
+    latest_ = static_cast<OpenClQueue&>(queue).enqueue("launch a kernel", [&](cl::Queue native, cl::Event* event) {
+      const cl::Status status =
+          cl::api().launch(native, kernel, 3, nullptr, global.data(), local.data(), 0, nullptr, event);
+      if (status == cl::invalid_work_group_size) throw GroupTooLarge();
+      return status;
+    });
   }
 
  private:
-  cl::Queue queue_;
   std::vector<cl::Owned<cl::Kernel>> kernels_;
   mutable std::mutex mutex_;
+  mutable cl::Owned<cl::Event> latest_{nullptr, nullptr};
 };
 
 /// No warnings, which PoCL would print; and division and roots as exact as on the other targets, where that can be.
@@ -54,8 +61,8 @@ std::string default_flags(cl::Device device) {
 
 }  // namespace
 
-std::unique_ptr<Module> build_opencl_module(cl::Context context, cl::Device device, cl::Queue queue,
-                                            const codegen::Source& source, const std::vector<std::string>& options) {
+std::unique_ptr<Module> build_opencl_module(cl::Context context, cl::Device device, const codegen::Source& source,
+                                            const std::vector<std::string>& options) {
   const char* text = source.text.c_str();
   cl::Status status = cl::success;
   const cl::Owned<cl::Program> program(cl::api().create_program(context, 1, &text, nullptr, &status),
@@ -67,7 +74,7 @@ std::unique_ptr<Module> build_opencl_module(cl::Context context, cl::Device devi
   if (status != cl::success) {
     throw BuildFailure(cl::query_text(cl::api().get_build_info, program.get(), device, cl::program_build_log));
   }
-  return std::make_unique<OpenClModule>(queue, program.get(), source);
+  return std::make_unique<OpenClModule>(program.get(), source);
 }
 
 }  // namespace loopwright::runtime

@@ -9,7 +9,7 @@
 
 namespace loopwright::runtime {
 
-std::unique_ptr<Module> build_opencl_module(cl::Context context, cl::Device device, cl::Queue queue,
-                                            const codegen::Source& source, const std::vector<std::string>& options);
+std::unique_ptr<Module> build_opencl_module(cl::Context context, cl::Device device, const codegen::Source& source,
+                                            const std::vector<std::string>& options);
 
 }  // namespace loopwright::runtime

@@ -1,8 +1,8 @@
-#include "loopwright/runtime/device.hpp"
+// Finds the devices of this machine.
 
 #include "backends/backend.hpp"
 #include "backends/cuda/nvrtc.hpp"
-#include "loopwright/runtime/storage.hpp"
+#include "loopwright/runtime/device.hpp"
 #include "loopwright/support/format.hpp"
 #include "loopwright/support/ranges.hpp"
 
@@ -83,13 +83,6 @@ std::vector<Device> Device::list() {
   std::vector<Device> devices;
   for (const Target target : {Target::c, Target::opencl, Target::cuda}) append(devices, family_of(target).devices);
   return devices;
-}
-
-const DeviceInfo& Device::info() const { return backend_->info(); }
-
-void Device::finish() const {
-  runtime::compute_deferred(*this);
-  backend_->finish();
 }
 
 }  // namespace loopwright
