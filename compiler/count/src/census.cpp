@@ -8,6 +8,7 @@
 #include "loopwright/ir/reindex.hpp"
 #include "loopwright/lower/rewrites.hpp"
 #include "loopwright/poly/count.hpp"
+#include "loopwright/support/format.hpp"
 #include "loopwright/support/ranges.hpp"
 
 namespace loopwright::count {
@@ -28,9 +29,23 @@ poly::Set usual_sizes_of(const ir::KernelData& kernel) {
 
 Symbol index_of(ir::Tag axis) { return Symbol("#" + axis.str()); }
 
+/// Empties the other statements. They keep their loops, which give the grid its size.
+void keep_only(ir::KernelData& kernel, const std::vector<std::string>& ids) {
+  analysis::infer_types(kernel, true);
+  analysis::infer_address_spaces(kernel);
+  std::unordered_set<Symbol> kept;
+  for (const std::string& id : ids) kept.insert(kernel.require_statement(id, {}).name);
+  for (const ir::Statement& statement : ir::Table(kernel.statements)) {
+    if (kept.contains(statement.name) || statement.kind == ir::StatementKind::exit_loop) continue;
+    kernel.statements.put({.name = statement.name, .kind = ir::StatementKind::nop, .loops = statement.loops});
+  }
+}
+
 }  // namespace
 
 Census::Census(const Kernel& kernel, const CountOptions& options) : kernel_(*kernel) {
+  if (options.subgroup_size < 0) throw error({}, "a sub-group cannot have {} work-items", options.subgroup_size);
+  if (options.statements) keep_only(kernel_, *options.statements);
   lower::inline_calls(kernel_);
   for (const ir::Statement& statement : ir::Table(kernel_.statements)) {
     kernel_.statements.put(ir::expand_rules(statement, kernel_.rules));
@@ -40,6 +55,16 @@ Census::Census(const Kernel& kernel, const CountOptions& options) : kernel_(*ker
   analysis::infer_address_spaces(kernel_);
   usual_sizes_ = std::make_shared<const poly::Set>(usual_sizes_of(kernel_));
   if (options.count_redundant_work) find_axes();
+  if (options.subgroup_size > 0) find_subgroups(options.subgroup_size);
+}
+
+void Census::find_subgroups(int subgroup_size) {
+  for (const ir::Iname& iname : kernel_.inames) {
+    if (iname.tag.kind == ir::Tag::Kind::local) append(work_item_indices_, Symbols{iname.name, index_of(iname.tag)});
+  }
+  std::int64_t work_items = 1;
+  for (const std::int64_t length : analysis::group_size(kernel_)) work_items *= std::max<std::int64_t>(length, 1);
+  subgroups_ = (work_items + subgroup_size - 1) / subgroup_size;
 }
 
 void Census::find_axes() {
@@ -72,10 +97,23 @@ void Census::add_repeats(const ir::Statement& statement, Occasions& occasions) c
   }
 }
 
-Count Census::count_in(const ir::Statement& statement, Occasions occasions) {
+Occasions Census::with_context(const ir::Statement& statement, Occasions occasions) const {
   occasions.is_conditional |= any_of(occasions.inames, [&](Symbol iname) { return broken_loops_.contains(iname); });
   add_repeats(statement, occasions);
-  return count(occasions);
+  return occasions;
+}
+
+Count Census::count_in(const ir::Statement& statement, Occasions occasions) {
+  return count(with_context(statement, std::move(occasions)));
+}
+
+Count Census::count_by_subgroup(const ir::Statement& statement, Occasions occasions) {
+  occasions = with_context(statement, std::move(occasions));
+  if (const Symbols indices = common(occasions.inames, work_item_indices_); !indices.empty()) {
+    occasions.inames = without(occasions.inames, indices);
+    occasions.where = occasions.where.project_out(indices);
+  }
+  return count(occasions) * subgroups_;
 }
 
 Count Census::count(const Occasions& occasions) {

@@ -29,16 +29,22 @@ class Census {
   Count count(const Occasions& occasions);
   /// The same for something inside a statement, which a `break` may cut short and other work-items may repeat.
   Count count_in(const ir::Statement& statement, Occasions occasions);
+  /// The same, once for each sub-group if the options give those a size.
+  Count count_by_subgroup(const ir::Statement& statement, Occasions occasions);
 
  private:
   Count count_afresh(const Occasions& occasions) const;
   void find_axes();
+  void find_subgroups(int subgroup_size);
+  Occasions with_context(const ir::Statement& statement, Occasions occasions) const;
   void add_repeats(const ir::Statement& statement, Occasions& occasions) const;
 
   ir::KernelData kernel_;
   std::shared_ptr<const poly::Set> usual_sizes_;
   std::unordered_set<Symbol> broken_loops_;
   std::map<ir::Tag, poly::Set> axes_;  // the indices along each hardware axis, if repeats are counted
+  Symbols work_item_indices_;          // the inames and the indices of the local axes, if sub-groups are counted
+  std::int64_t subgroups_ = 1;         // in one group
   std::map<std::pair<const void*, Symbols>, std::pair<poly::Set, Count>> known_;
 };
 

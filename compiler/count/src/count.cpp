@@ -77,6 +77,11 @@ bool MemAccess::fits(const MemAccess& pattern) const {
          agrees(lid_strides, pattern.lid_strides) && agrees(gid_strides, pattern.gid_strides);
 }
 
+bool MemAccess::is_once_per_subgroup() const {
+  const auto stride = lid_strides.find(0);
+  return mtype == "local" || stride == lid_strides.end() || stride->second == "0";
+}
+
 std::int64_t MemAccess::bytes(const Span& where) const {
   if (!dtype) {
     throw error(where, "cannot turn '{}' into bytes, since it has no dtype", str())

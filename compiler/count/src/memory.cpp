@@ -123,7 +123,9 @@ CountMap<MemAccess> get_mem_access_map(const Kernel& kernel, const CountOptions&
       MemAccess::Strides& strides = tag.kind == ir::Tag::Kind::local ? key.lid_strides : key.gid_strides;
       strides[tag.number] = stride_along(census.kernel(), access.element, iname);
     }
-    map.add(key, census.count_in(statement, {access.loops.inames, access.where, access.is_conditional}));
+    const count::Occasions occasions{access.loops.inames, access.where, access.is_conditional};
+    map.add(key, key.is_once_per_subgroup() ? census.count_by_subgroup(statement, occasions)
+                                            : census.count_in(statement, occasions));
   });
   return map;
 }

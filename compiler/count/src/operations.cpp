@@ -123,7 +123,7 @@ CountMap<Operation> get_op_map(const Kernel& kernel, const CountOptions& options
       const Operation operation{typing.of(each.node), name_of(each.node)};
       if (!operation.dtype || operation.name.empty() || (each.is_in_subscript && !options.count_within_subscripts))
         return;
-      map.add(operation, census.count_in(statement, {each.loops.inames, each.where, each.is_conditional}));
+      map.add(operation, census.count_by_subgroup(statement, {each.loops.inames, each.where, each.is_conditional}));
     });
   }
   return map;

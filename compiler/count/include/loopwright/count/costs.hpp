@@ -4,7 +4,9 @@
 // In a key, an empty field stands for "any".
 
 #include <map>
+#include <optional>
 #include <string>
+#include <vector>
 
 #include "loopwright/count/count.hpp"
 #include "loopwright/ir/kernel.hpp"
@@ -37,6 +39,8 @@ struct MemAccess {
 
   bool operator==(const MemAccess&) const = default;
   bool fits(const MemAccess& pattern) const;
+  /// Whether a sub-group's work-items count as one: in local memory, or where neighbours on `l.0` share an element.
+  bool is_once_per_subgroup() const;
   std::int64_t bytes(const Span& where) const;  ///< of one element
   std::string str() const;
 };
@@ -53,6 +57,10 @@ struct CountOptions {
   /// Count a statement again for each work-item or group that repeats it for want of an iname on that axis.
   bool count_redundant_work = false;
   bool count_within_subscripts = true;  ///< for operations
+  /// If not 0, a group's work-items are taken in sub-groups of this size, as loopy does. Operations, and the accesses
+  /// that are `is_once_per_subgroup`, then count once for each sub-group.
+  int subgroup_size = 0;
+  std::optional<std::vector<std::string>> statements;  ///< the ids of those to count, as from `find_instructions`
 };
 
 // The types of the kernel's inputs must be known.
