@@ -5,6 +5,7 @@
 #include "loopwright/codegen/generate_code.hpp"
 #include "loopwright/count/costs.hpp"
 #include "loopwright/frontend/make_kernel.hpp"
+#include "loopwright/ir/dependency_graph.hpp"
 #include "loopwright/ir/kernel.hpp"
 #include "loopwright/runtime/array.hpp"
 #include "loopwright/runtime/auto_test.hpp"
