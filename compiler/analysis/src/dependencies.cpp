@@ -5,6 +5,7 @@
 #include <unordered_set>
 
 #include "loopwright/analysis/accesses.hpp"
+#include "loopwright/support/cause.hpp"
 #include "loopwright/support/format.hpp"
 #include "loopwright/support/ranges.hpp"
 
@@ -37,7 +38,7 @@ Error cycle_among(const ir::KernelData& kernel, const std::vector<std::size_t>& 
   cycle.help =
       "a statement waits for the only writer of each variable that it reads; {dep=*} turns that off, and "
       "seq_dependencies=True runs statements in the order of the text";
-  return Error(std::move(cycle));
+  return Error(std::move(cycle)).because(Cause::dependency_cycle);
 }
 
 using Positions = std::vector<std::size_t>;

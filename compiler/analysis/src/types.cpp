@@ -12,6 +12,7 @@
 #include "expression_types.hpp"
 #include "loopwright/analysis/accesses.hpp"
 #include "loopwright/ir/traverse.hpp"
+#include "loopwright/support/cause.hpp"
 #include "loopwright/support/format.hpp"
 #include "loopwright/support/ranges.hpp"
 
@@ -200,12 +201,14 @@ void refuse_untyped(ir::KernelData& kernel) {
   }
   if (const Symbols& names = inputs.empty() ? updated : inputs; !names.empty()) {
     throw error(kernel.variables.at(names[0]).span, "the type of {} is not known", quote_each(names))
-        .help(fmt::format("declare it, or give it with add_dtypes or --dtype {}=float32", names[0]));
+        .help(fmt::format("declare it, or give it with add_dtypes or --dtype {}=float32", names[0]))
+        .because(Cause::unknown_type);
   }
   if (const Symbols& names = temporaries.empty() ? outputs : temporaries; !names.empty()) {
     throw error(kernel.variables.at(names[0]).span, "cannot infer the type of {} from what is assigned",
                 quote_each(names))
-        .help(fmt::format("declare the type, as in '<float64> {} = ...'", names[0]));
+        .help(fmt::format("declare the type, as in '<float64> {} = ...'", names[0]))
+        .because(Cause::unknown_type);
   }
   for (const Symbol name : untouched) kernel.variables.erase(name);
 }

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "loopwright/ir/kernel.hpp"
+#include "loopwright/support/cause.hpp"
 #include "loopwright/support/format.hpp"
 #include "loopwright/support/ranges.hpp"
 #include "loopwright/support/text.hpp"
@@ -75,20 +76,28 @@ void bind_keywords(const Function& function, const std::vector<CallArguments::Ke
   if (kwargs) given[*kwargs] = Value::of(std::move(others)).at(call);
 }
 
-}  // namespace
-
-BoundCall::BoundCall(const Function& function, const CallArguments& arguments, const Span& call)
-    : function_(function), given_(function.parameters.size()), site_(call) {
-  bind_positional(function, arguments.positional, given_);
-  bind_keywords(function, arguments.keywords, call, given_);
-  for (std::size_t position = 0; position < given_.size(); ++position) {
+void bind_defaults(const Function& function, const Span& call, Given& given) {
+  for (std::size_t position = 0; position < given.size(); ++position) {
     const Parameter& parameter = function.parameters[position];
-    if (given_[position] || parameter.kind != Parameter::Kind::argument) continue;
+    if (given[position] || parameter.kind != Parameter::Kind::argument) continue;
     if (!parameter.fallback) {
       throw with_signature(
           error(call, "{} needs the argument '{}': {}", function.name, parameter.name, parameter.meaning), function);
     }
-    given_[position] = parameter.fallback->at(call);
+    given[position] = parameter.fallback->at(call);
+  }
+}
+
+}  // namespace
+
+BoundCall::BoundCall(const Function& function, const CallArguments& arguments, const Span& call)
+    : function_(function), given_(function.parameters.size()), site_(call) {
+  try {
+    bind_positional(function, arguments.positional, given_);
+    bind_keywords(function, arguments.keywords, call, given_);
+    bind_defaults(function, call, given_);
+  } catch (const Error& failure) {
+    throw failure.because(Cause::wrong_type);
   }
 }
 

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "loopwright/ir/kernel.hpp"
+#include "loopwright/support/cause.hpp"
 #include "loopwright/support/format.hpp"
 #include "loopwright/support/ranges.hpp"
 
@@ -74,7 +75,7 @@ Value Value::at(Span span) const {
 }
 
 void Value::refuse(std::string_view wanted) const {
-  throw WrongType(error(span_, "expected {}, but got {}", wanted, description()));
+  throw WrongType(error(span_, "expected {}, but got {}", wanted, description()).because(Cause::wrong_type));
 }
 
 bool Value::operator==(const Value& other) const {

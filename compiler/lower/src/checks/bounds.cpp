@@ -3,6 +3,7 @@
 #include "checks/checks.hpp"
 #include "loopwright/ir/affine_expr.hpp"
 #include "loopwright/ir/reindex.hpp"
+#include "loopwright/support/cause.hpp"
 #include "loopwright/support/format.hpp"
 
 namespace loopwright::lower {
@@ -90,7 +91,7 @@ class BoundsCheck {
           fmt::format("{}subscript {} is {}, and the axis starts at {}{}", values, number, at(*subscript), at(*base),
                       extent ? fmt::format(" and has length {} = {}", axis.extent, at(*extent)) : "")}},
         "narrow the domain, guard the access with a condition, enlarge the shape, or assume what relates the sizes"};
-    if (!access.is_conditional) throw Error(std::move(diagnostic));
+    if (!access.is_conditional) throw Error(std::move(diagnostic)).because(Cause::out_of_bounds);
     warnings_.add("possibly_out_of_bounds", std::move(diagnostic));
   }
 

@@ -5,6 +5,7 @@
 
 #include "checks/checks.hpp"
 #include "loopwright/ir/traverse.hpp"
+#include "loopwright/support/cause.hpp"
 #include "loopwright/support/format.hpp"
 
 namespace loopwright::lower {
@@ -134,7 +135,7 @@ class ConflictCheck {
                     first.written_id(), second.written_id(), is_certain ? "touch" : "may touch", one.variable()),
         analysis::Example(schedule_.events, open).notes(one, other),
         fmt::format("order them with {{dep={}}}, or pass seq_dependencies=True", first.written_id())};
-    if (is_certain) throw Error(std::move(diagnostic));
+    if (is_certain) throw Error(std::move(diagnostic)).because(Cause::unordered_access);
     schedule_.warnings.add("unordered_statements", std::move(diagnostic));
   }
 

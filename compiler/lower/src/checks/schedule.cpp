@@ -2,6 +2,7 @@
 
 #include "checks/checks.hpp"
 #include "loopwright/ir/affine_expr.hpp"
+#include "loopwright/support/cause.hpp"
 #include "loopwright/support/format.hpp"
 
 namespace loopwright::lower {
@@ -177,6 +178,7 @@ void Schedule::report(const Finding& finding, Axes axes, std::string_view fault,
   Diagnostic diagnostic{step.span,
                         fmt::format("{} {} {}", step.description, finding.is_certain ? "makes" : "may make", fault),
                         example.notes(finding.one, finding.other), std::move(help)};
+  if (axes.any() && finding.one.statement != finding.other.statement) diagnostic.cause = Cause::missing_barrier;
   if (finding.is_certain) throw analysis::Violation(std::move(diagnostic), example.witness(finding.one, finding.other));
   diagnostic.notes = {{finding.one.access->element->span, "whether it does depends on the data"}};
   diagnostic.help = fmt::format(R"(if the data rules it out, silence this with silenced_warnings="{}")", warning);

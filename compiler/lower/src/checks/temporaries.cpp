@@ -8,6 +8,7 @@
 
 #include "checks/checks.hpp"
 #include "loopwright/analysis/flow.hpp"
+#include "loopwright/support/cause.hpp"
 #include "loopwright/support/format.hpp"
 #include "loopwright/support/function_ref.hpp"
 
@@ -244,7 +245,8 @@ class FlowCheck {
                                        name_of(temporary_.space), temporary_.name),
                            example.notes(write, read),
                            "call save_and_reload_temporaries, or make it a global temporary"})
-        .or_at(schedule_.statement_of(read).span);
+        .or_at(schedule_.statement_of(read).span)
+        .because(Cause::missing_definition);
   }
 
   void require_written(const Event& read, const Set& unwritten) const {
@@ -264,7 +266,7 @@ class FlowCheck {
         fmt::format("the temporary '{}' {} read before it is written", temporary_.name, is_certain ? "is" : "may be"),
         {{{}, fmt::format("{}{} reads {}", example.with_sizes(), example.iteration(read), example.element(read))}},
         "assign it first; a dependency holds only within one iteration of the loops that two statements share"};
-    if (is_certain) throw Error(std::move(diagnostic));
+    if (is_certain) throw Error(std::move(diagnostic)).because(Cause::missing_definition);
     schedule_.warnings.add("possibly_unwritten", std::move(diagnostic));
   }
 
@@ -309,7 +311,8 @@ bool check_temporaries(const Schedule& schedule) {
       throw error(sites[0].second->element->span, "the temporary '{}' is read, but no statement writes it",
                   variable.name)
           .or_at(variable.span)
-          .help("assign it, give it an initializer, or declare it as an argument");
+          .help("assign it, give it an initializer, or declare it as an argument")
+          .because(Cause::missing_definition);
     }
     if (variable.is_accumulator) {
       if (variable.space != ir::AddressSpace::global) require_one_launch(schedule, variable);
