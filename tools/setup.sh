@@ -47,6 +47,12 @@ install_build_tools() {
   install_packages "${packages[@]}"
 }
 
+install_python_module_tools() {
+  install_python_packages 'nanobind>=2.4'
+  [ -f "$("$python" -c 'import sysconfig; print(sysconfig.get_path("include"))')/Python.h" ] ||
+    install_packages python3-dev
+}
+
 install_opencl() {
   has_library libOpenCL.so.1 || install_packages ocl-icd-libopencl1
   compgen -G '/etc/OpenCL/vendors/*.icd' >/dev/null || install_packages pocl-opencl-icd

@@ -5,7 +5,15 @@ from loopwright._catalog import *  # noqa: F403
 
 # isort: split
 from loopwright._core import Device
-from loopwright.codegen import CodeGenerationResult, generate_code_v2
+from loopwright._files import load
+from loopwright.codegen import (
+    CodeGenerationResult,
+    GeneratedProgram,
+    generate_code,
+    generate_code_v2,
+    get_dot_dependency_graph,
+    show_dependency_graph,
+)
 from loopwright.diagnostic import LoopyError, LoopyWarning
 from loopwright.kernel import LoopKernel
 from loopwright.kernel.data import (
@@ -19,6 +27,24 @@ from loopwright.kernel.data import (
     ValueArg,
 )
 from loopwright.options import Options
+from loopwright.statistics import (
+    CountGranularity,
+    MemAccess,
+    Op,
+    Sync,
+    ToCountMap,
+    ToCountPolynomialMap,
+    gather_access_footprint_bytes,
+    gather_access_footprints,
+    get_gmem_access_poly,
+    get_mem_access_map,
+    get_op_map,
+    get_op_poly,
+    get_synchronization_map,
+    get_synchronization_poly,
+    stringify_stats_mapping,
+    sum_mem_access_to_bytes,
+)
 from loopwright.target import (
     CFamilyTarget,
     CTarget,

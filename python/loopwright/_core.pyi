@@ -1,7 +1,7 @@
 # The extension module, in the order of python/src/bindings.hpp.
 
 import builtins
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NoReturn
 
 version: str
@@ -62,8 +62,30 @@ class Kernel:
 
 class GeneratedCode:
     device_code: str
+    functions: list[tuple[str, list[str], tuple[str, str, str], tuple[int, int, int]]]
 
 def generate_code(kernel: Kernel, target: str, /) -> GeneratedCode: ...
+def dependency_graph(kernel: Kernel, /) -> str: ...
+def read_source(path: object, /) -> tuple[str, bytes]: ...
+def load(
+    path: str, text: bytes, schedule: object, kernel: object, definitions: object, target: str, /
+) -> tuple[Kernel, str | None]: ...
+
+# counts.cpp
+
+class Count:
+    def __init__(self) -> None: ...
+    is_exact: bool
+    def eval_with_dict(self, sizes: Mapping[str, int]) -> int: ...
+    def __add__(self, other: Count, /) -> Count: ...
+    def __mul__(self, factor: int, /) -> Count: ...
+
+_Entries = list[tuple[dict[str, Any], Count]]
+
+def count_operations(kernel: Kernel, options: dict[str, Any], /) -> _Entries: ...
+def count_accesses(kernel: Kernel, options: dict[str, Any], /) -> _Entries: ...
+def count_synchronization(kernel: Kernel, target: str, /) -> _Entries: ...
+def count_footprints(kernel: Kernel, /) -> _Entries: ...
 
 # devices.cpp
 

@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from loopwright import _core
+from loopwright._highlight import as_html
+from loopwright.diagnostic import LoopyTypeError
 from loopwright.options import Options
 from loopwright.target import PyOpenCLTarget, TargetBase
+
+if TYPE_CHECKING:
+    from loopwright._files import KernelFile
 
 Self = TypeVar("Self", bound="Handle")
 
@@ -16,6 +21,7 @@ class Extras(NamedTuple):
 
     target: TargetBase = PyOpenCLTarget()
     options: Options = Options()
+    file: KernelFile | None = None  # has a schedule for each target, until a transformation settles on one
 
 
 class Handle:
@@ -27,7 +33,14 @@ class Handle:
 
     def _derived(self: Self, core: _core.Kernel, **extras: object) -> Self:
         """Another kernel with the same extras, but for those given."""
-        return type(self)(core, self._extras._replace(**extras))  # type: ignore[arg-type]
+        changed = self._extras._replace(**extras)  # type: ignore[arg-type]
+        if core is not self._core:
+            return type(self)(core, changed._replace(file=None))
+        return type(self)(self._core_for(changed.target._name), changed)
+
+    def _core_for(self, target: str) -> _core.Kernel:
+        file = self._extras.file
+        return self._core if file is None or target == self.target._name else file.load(target)[0]
 
     def _simplified(self) -> _core.Kernel:
         return self._core
@@ -41,3 +54,15 @@ class Handle:
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self._core.name!r}>"
+
+    def _repr_html_(self) -> str:
+        return as_html(str(self), "python")
+
+
+def core_of(kernel: object, entrypoint: str | None = None) -> _core.Kernel:
+    """The library's kernel behind an argument that must be one."""
+    if not isinstance(kernel, Handle):
+        raise LoopyTypeError(f"expected a kernel, but got an object of type '{type(kernel).__name__}'")
+    if entrypoint not in (None, kernel._core.name):
+        _core.refuse(f"the entry point is '{kernel._core.name}', not {entrypoint!r}")
+    return kernel._core

@@ -29,5 +29,54 @@ class LoopyError(RuntimeError):
     """A kernel, a step or a call is refused. The text is the one that the command line prints."""
 
 
+class LoopyTypeError(LoopyError, TypeError):
+    """An argument is missing, unknown, or of a type or a layout that does not fit."""
+
+
+class LoopyValueError(LoopyError, ValueError):
+    """An argument has the right type, and a value that does not fit."""
+
+
+class LoopyIndexError(LoopyError):
+    """A subscript leaves its array."""
+
+
+class TypeInferenceFailure(LoopyError):
+    """A variable's type cannot be inferred."""
+
+
+class DependencyTypeInferenceFailure(TypeInferenceFailure):
+    """A variable's type cannot be inferred, for want of an input's."""
+
+
+class MissingBarrierError(LoopyError):
+    """Work-groups depend on each other with no global barrier between."""
+
+
+class MissingDefinitionError(LoopyError):
+    """A temporary is read where nothing has written it."""
+
+
+class VariableAccessNotOrdered(LoopyError):
+    """Two statements touch one element, one of them writes it, and neither depends on the other."""
+
+
+class DependencyCycleFound(LoopyError):
+    """Statements wait for each other."""
+
+
+class AutomaticTestFailure(LoopyError):
+    """A kernel disagrees with its reference."""
+
+
+class _NeverRaised(LoopyError):
+    """A limit of loopy's that Loopwright lacks. The name is kept for `except` clauses."""
+
+
+CannotBranchDomainTree = ExpressionNotAffineError = ExpressionToAffineConversionError = _NeverRaised
+ReductionIsNotTriangularError = StaticValueFindingError = UnscheduledInstructionError = _NeverRaised
+UnableToDetermineAccessRangeError = _NeverRaised
+
+
 def _warning_class(name: str) -> type[LoopyWarning]:
     return WriteRaceConditionWarning if name == "possible_race" else LoopyWarning

@@ -10,6 +10,7 @@ void bind_diagnostics(nb::module_& module);
 void bind_values(nb::module_& module);
 void bind_catalog(nb::module_& module);
 void bind_kernels(nb::module_& module);
+void bind_counts(nb::module_& module);
 void bind_devices(nb::module_& module);
 
 }  // namespace loopwright::python

@@ -9,7 +9,7 @@
 #include <nanobind/nanobind.h>
 #include <nanobind/stl/string.h>
 
-#include "loopwright/script/value.hpp"
+#include "loopwright/script/convert.hpp"
 
 namespace loopwright::python {
 
@@ -25,9 +25,20 @@ void warn_in_python(const Diagnostic& warning);
 /// An attribute of a module of this package: `from_package("types", "NumpyType")`.
 nb::object from_package(std::string_view module, const char* name);
 
+Error for_parameter(std::string_view name, const Error& failure);
+
 /// Any object as a script's value, with `where` as its place. What `_convert.simplify` cannot make sense of becomes a
 /// value that every parameter refuses by name.
 script::Value to_value(nb::handle object, const Span& where);
+/// The parameter `name` of a function that is not in the catalog, converted and refused as the catalog's are.
+template <class T>
+T argument(std::string_view name, nb::handle object) {
+  try {
+    return script::from_value<T>(to_value(object, caller()));
+  } catch (const script::WrongType& failure) {
+    throw for_parameter(name, failure);
+  }
+}
 /// A kernel comes back as a `_core.Kernel`, and what Python has no type for as a `_core.Object`.
 nb::object to_python(const script::Value& value);
 

@@ -2,6 +2,8 @@
 
 #include "bindings.hpp"
 #include "loopwright/runtime/warnings.hpp"
+#include "loopwright/support/cause.hpp"
+#include "loopwright/support/format.hpp"
 
 namespace loopwright::python {
 namespace {
@@ -53,8 +55,34 @@ nb::str render(Diagnostic diagnostic) {
   return to_str(diagnostic.render());
 }
 
+const char* class_for(Cause cause) {
+  switch (cause) {
+    case Cause::wrong_type:
+      return "LoopyTypeError";
+    case Cause::wrong_value:
+      return "LoopyValueError";
+    case Cause::out_of_bounds:
+      return "LoopyIndexError";
+    case Cause::unknown_type:
+      return "DependencyTypeInferenceFailure";
+    case Cause::missing_barrier:
+      return "MissingBarrierError";
+    case Cause::missing_definition:
+      return "MissingDefinitionError";
+    case Cause::unordered_access:
+      return "VariableAccessNotOrdered";
+    case Cause::dependency_cycle:
+      return "DependencyCycleFound";
+    case Cause::mismatch:
+      return "AutomaticTestFailure";
+    case Cause::other:
+      break;
+  }
+  return "LoopyError";
+}
+
 void raise_in_python(const Error& failure) {
-  const nb::object type = from_package("diagnostic", "LoopyError");
+  const nb::object type = from_package("diagnostic", class_for(failure.diagnostic().cause));
   PyErr_SetObject(type.ptr(), render(failure.or_at(caller()).diagnostic()).ptr());
 }
 
@@ -65,6 +93,12 @@ Span caller() {
   if (frame.is_none()) return {};
   const std::string file = to_utf8(frame.attr("f_code").attr("co_filename"));
   return CallSite(file.c_str(), PyFrame_GetLineNumber(reinterpret_cast<PyFrameObject*>(frame.ptr())));
+}
+
+Error for_parameter(std::string_view name, const Error& failure) {
+  Diagnostic diagnostic = failure.diagnostic();
+  diagnostic.message = fmt::format("'{}': {}", name, diagnostic.message);
+  return Error(std::move(diagnostic));
 }
 
 void warn_in_python(const Diagnostic& warning) {

@@ -1,9 +1,13 @@
 // Kernels, the files that hold them, and their source.
 
+#include <nanobind/stl/array.h>
 #include <nanobind/stl/vector.h>
 
 #include "bindings.hpp"
 #include "loopwright/codegen/generate_code.hpp"
+#include "loopwright/ir/dependency_graph.hpp"
+#include "loopwright/script/load.hpp"
+#include "loopwright/transforms/catalog.hpp"
 
 namespace loopwright::python {
 namespace {
@@ -14,6 +18,36 @@ GeneratedCode generate(const Kernel& kernel, const std::string& target) {
   return code;
 }
 
+nb::list functions_of(const GeneratedCode& code) {
+  nb::list functions;
+  for (const GeneratedCode::Function& each : code.functions) {
+    functions.append(nb::make_tuple(each.name, each.parameters, nb::tuple(nb::cast(each.groups)),
+                                    nb::tuple(nb::cast(each.group_size))));
+  }
+  return functions;
+}
+
+nb::tuple read_source(nb::handle path) {
+  const auto name = argument<std::string>("path", path);
+  const Span source = without_gil([&] { return script::read_source(name); });
+  return nb::make_tuple(name, nb::bytes(source.text().data(), source.text().size()));
+}
+
+/// The kernel, and the target that a script names.
+nb::tuple load(const std::string& path, const nb::bytes& text, nb::handle schedule, nb::handle kernel,
+               nb::handle definitions, const std::string& target) {
+  script::LoadOptions options{parse_target(target), argument<std::string>("schedule", schedule),
+                              argument<std::string>("kernel", kernel)};
+  for (const auto& [name, value] : argument<std::map<std::string, script::Value>>("definitions", definitions)) {
+    options.definitions[name] = value.str();
+  }
+  const Span source = Span::of(path, {text.c_str(), text.size()});
+  const script::LoadedKernel loaded =
+      without_gil([&] { return script::load(source, script::language_of(path), transforms::catalog(), options); });
+  for (const Diagnostic& warning : loaded.warnings) warn_in_python(warning);
+  return nb::make_tuple(loaded.kernel, loaded.target ? nb::object(to_str(name_of(*loaded.target))) : nb::none());
+}
+
 }  // namespace
 
 void bind_kernels(nb::module_& module) {
@@ -21,10 +55,14 @@ void bind_kernels(nb::module_& module) {
     return to_str(kernel.str());
   });
 
-  nb::class_<GeneratedCode>(module, "GeneratedCode").def_prop_ro("device_code", [](const GeneratedCode& code) {
-    return to_str(code.device_code);
-  });
+  nb::class_<GeneratedCode>(module, "GeneratedCode")
+      .def_prop_ro("device_code", [](const GeneratedCode& code) { return to_str(code.device_code); })
+      .def_prop_ro("functions", &functions_of);
   module.def("generate_code", &generate);
+  module.def("dependency_graph", [](const Kernel& kernel) { return to_str(get_dot_dependency_graph(kernel)); });
+  module.def("read_source", &read_source, "path"_a.none());
+  module.def("load", &load, "path"_a, "text"_a, "schedule"_a.none(), "kernel"_a.none(), "definitions"_a.none(),
+             "target"_a);
 }
 
 }  // namespace loopwright::python

@@ -31,5 +31,6 @@ NB_MODULE(_core, module) {
   bind_values(module);
   bind_catalog(module);
   bind_kernels(module);
+  bind_counts(module);
   bind_devices(module);
 }

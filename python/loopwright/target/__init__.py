@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Any, ClassVar
 
+from loopwright import _core
+
 
 class TargetBase:
     """Chooses the language of `generate_code_v2`, and the device of a call that names none."""
@@ -37,8 +39,6 @@ class CTarget(CFamilyTarget):
 
     def __init__(self, fortran_abi: bool = False) -> None:
         if fortran_abi:
-            from loopwright import _core
-
             _core.refuse("the C target cannot pass scalars by reference", "declare them with VALUE in Fortran")
 
 
@@ -89,3 +89,15 @@ class CudaTarget(CFamilyTarget):
 
     def __init__(self, extern_c: bool = True) -> None:
         pass
+
+
+def target_of(target: object) -> TargetBase:
+    """A target, or the command line's name for one. None is the default."""
+    if target is None:
+        return PyOpenCLTarget()
+    if isinstance(target, TargetBase) and hasattr(target, "_name"):
+        return target
+    for named in (CTarget(), OpenCLTarget(), CudaTarget()):
+        if isinstance(target, str) and target == named._name:
+            return named
+    _core.refuse(f"{target!r} is no target", 'give one such as lp.CudaTarget(), or "c", "opencl" or "cuda"')

@@ -1,0 +1,46 @@
+"""Reads `.lpy` files and `.loopy` scripts."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from loopwright import _core
+from loopwright._handle import Extras
+from loopwright.target import TargetBase, target_of
+from loopwright.translation_unit import TranslationUnit
+
+
+class KernelFile(NamedTuple):
+    """A file's text as it was when it was read, and what was asked of it."""
+
+    path: str
+    text: bytes
+    schedule: str | None
+    kernel: str | None
+    definitions: Mapping[str, Any] | None
+
+    def load(self, target: str) -> tuple[_core.Kernel, str | None]:
+        return _core.load(*self, target)
+
+
+def load(
+    path: str | os.PathLike[str],
+    *,
+    schedule: str | None = None,
+    kernel: str | None = None,
+    definitions: Mapping[str, Any] | None = None,
+    target: TargetBase | str | None = None,
+) -> TranslationUnit:
+    """Reads the kernel of an `.lpy` file or a `.loopy` script.
+
+    :arg schedule: by default, each call takes the first that fits its device; "none" gives the reference
+    :arg kernel: by default the file's last
+    :arg definitions: values for the file's parameters, such as `{"TILE": 32}`
+    :arg target: whose schedule is printed, counted and transformed further; OpenCL's by default
+    """
+    copied = dict(definitions) if isinstance(definitions, Mapping) else definitions
+    file = KernelFile(*_core.read_source(path), schedule, kernel, copied)
+    core, named = file.load(target_of(target)._name)
+    return TranslationUnit(core, Extras(target=target_of(target or named), file=file))
