@@ -11,6 +11,7 @@
 #include "loopwright/ir/reindex.hpp"
 #include "loopwright/lower/rewrites.hpp"
 #include "loopwright/support/pass_times.hpp"
+#include "optimize/optimize.hpp"
 #include "pipelines.hpp"
 #include "prepare.hpp"
 #include "privatize.hpp"
@@ -58,6 +59,7 @@ class Lowering {
     const auto schedule = timed("find events", [&] { return Schedule(placement, std::move(expansions), warnings_); });
     const Barriers barriers = check(schedule);
     build(schedule, barriers);
+    timed("optimize", [&] { optimize(program_); });
     return std::move(program_);
   }
 

@@ -49,6 +49,11 @@ bool any_tree(const Tree& tree, FunctionRef<bool(const Tree&)> test) {
   return test(tree) || any_of(tree.body, holds_inside) || any_of(tree.otherwise, holds_inside);
 }
 
+bool exits_outward(const Tree& tree) {
+  if (tree.kind == Tree::Kind::loop) return false;
+  return tree.kind == Tree::Kind::exit || any_of(tree.body, exits_outward) || any_of(tree.otherwise, exits_outward);
+}
+
 void visit_own_expressions(const Tree& tree, ir::Visitor visitor) {
   for_each_place(tree, [&](const ir::Expr& expr) { ir::visit(expr, visitor); });
 }

@@ -8,6 +8,8 @@ namespace loopwright::lower {
 /// Calls `visitor` on the tree and on all that are inside it.
 void visit(const Tree& tree, FunctionRef<void(const Tree&)> visitor);
 bool any_tree(const Tree& tree, FunctionRef<bool(const Tree&)> test);
+/// Whether an `exit` in the tree leaves a loop outside it.
+bool exits_outward(const Tree& tree);
 
 /// Every node of the tree's own expressions, without those of its bodies.
 void visit_own_expressions(const Tree& tree, ir::Visitor visitor);

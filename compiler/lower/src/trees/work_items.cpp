@@ -15,12 +15,6 @@ using ir::Expr;
 using ir::Op;
 using Kind = Tree::Kind;
 
-/// Whether an `exit` in the tree leaves a loop outside it.
-bool exits_outward(const Tree& tree) {
-  if (tree.kind == Kind::loop) return false;
-  return tree.kind == Kind::exit || any_of(tree.body, exits_outward) || any_of(tree.otherwise, exits_outward);
-}
-
 bool is_barrier(const Tree& tree) { return tree.kind == Kind::barrier; }
 
 void remove_barriers(Trees& trees) {
