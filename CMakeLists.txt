@@ -24,6 +24,7 @@ find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_path(ISL_INCLUDE_DIR isl/set.h REQUIRED)
 find_library(ISL_LIBRARY isl REQUIRED)
+find_path(DLPACK_INCLUDE_DIR dlpack/dlpack.h REQUIRED)
 
 include(cmake/layers.cmake)
 
@@ -39,6 +40,7 @@ loopwright_layer(transforms USES frontend)
 loopwright_layer(codegen USES lower)
 loopwright_layer(runtime USES transforms codegen count PRIVATE nlohmann_json::nlohmann_json)
 target_include_directories(loopwright_poly SYSTEM PRIVATE ${ISL_INCLUDE_DIR})
+target_include_directories(loopwright_runtime SYSTEM PRIVATE ${DLPACK_INCLUDE_DIR})
 target_link_libraries(loopwright PRIVATE ${ISL_LIBRARY} fmt::fmt Threads::Threads ${CMAKE_DL_LIBS})
 
 add_subdirectory(tools)

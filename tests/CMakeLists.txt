@@ -40,6 +40,8 @@ foreach(area IN LISTS areas)
   add_test(NAME ${area} COMMAND test_${area})
 endforeach()
 add_dependencies(test_cli loopwright_cli)
+target_include_directories(test_devices PRIVATE ${PROJECT_SOURCE_DIR}/runtime/src)
+target_include_directories(test_devices SYSTEM PRIVATE ${DLPACK_INCLUDE_DIR})
 target_include_directories(test_runtime PRIVATE ${PROJECT_SOURCE_DIR}/runtime/src)
 
 target_include_directories(test_transforms PRIVATE ${PROJECT_SOURCE_DIR}/transforms/src)

@@ -40,7 +40,7 @@ install_python_packages() {
 }
 
 install_build_tools() {
-  local packages=(libisl-dev libfmt-dev libcli11-dev nlohmann-json3-dev catch2)
+  local packages=(libisl-dev libfmt-dev libdlpack-dev libcli11-dev nlohmann-json3-dev catch2)
   has "${CXX:-g++}" || packages+=(g++)
   has cmake || packages+=(cmake)
   has ninja || packages+=(ninja-build)

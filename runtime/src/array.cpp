@@ -1,5 +1,6 @@
 #include "loopwright/runtime/array.hpp"
 
+#include <bit>
 #include <cstring>
 
 #include "backends/backend.hpp"
@@ -78,6 +79,10 @@ Array::Array(Device device, DType dtype, Layout layout, Buffer buffer)
   const Buffer& lent = lend();
   if (&lent.memory().backend() != &this->device().backend()) {
     throw error({}, "an array on {} cannot have a buffer of another device or context", this->device().id());
+  }
+  const bool has_address = lent.memory().kind() != runtime::Block::Kind::object;
+  if (has_address && std::bit_cast<std::uintptr_t>(lent.native()) % dtype.alignment() != 0) {
+    throw error({}, "an array of {} must start at a multiple of {} bytes", dtype, dtype.alignment());
   }
 }
 

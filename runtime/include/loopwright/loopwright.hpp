@@ -11,6 +11,7 @@
 #include "loopwright/runtime/auto_test.hpp"
 #include "loopwright/runtime/device.hpp"
 #include "loopwright/runtime/device_rates.hpp"
+#include "loopwright/runtime/dlpack.hpp"
 #include "loopwright/runtime/executor.hpp"
 #include "loopwright/runtime/npy.hpp"
 #include "loopwright/runtime/warnings.hpp"

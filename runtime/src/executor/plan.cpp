@@ -64,7 +64,22 @@ void check_assumptions(const lower::Program& program, const Sizes& sizes) {
                       names);
 }
 
-/// Identical views are left to lowering, which knows whether the kernel minds.
+/// Of views of one buffer. Identical ones are left to lowering, which knows whether the kernel minds.
+bool overlap_in_part(const Array& one, const Array& other) {
+  if (one.dtype() == other.dtype())
+    return one.layout() != other.layout() && share_an_element(one.layout(), other.layout());
+  const auto bytes_of = [](const Array& array) {
+    const auto width = static_cast<std::int64_t>(array.dtype().size());
+    Layout bytes = array.layout();
+    for (std::int64_t& stride : bytes.strides) stride *= width;
+    bytes.offset *= width;
+    bytes.shape.push_back(width);
+    bytes.strides.push_back(1);
+    return bytes;
+  };
+  return share_an_element(bytes_of(one), bytes_of(other));
+}
+
 void check_overlaps(const lower::Program& program, const Passed& passed) {
   std::unordered_map<const Memory*, Symbols> users;
   for (const lower::Argument& argument : program.arguments) {
@@ -73,9 +88,7 @@ void check_overlaps(const lower::Program& program, const Passed& passed) {
     Symbols& earlier = users[&array->buffer().memory()];
     for (const Symbol other : earlier) {
       const Symbol written = program.buffers.at(other).is_written ? other : argument.name;
-      const Layout& layout = passed_array(passed, other)->layout();
-      if (!program.buffers.at(written).is_written || layout == array->layout()) continue;
-      if (!share_an_element(layout, array->layout())) continue;
+      if (!program.buffers.at(written).is_written || !overlap_in_part(*passed_array(passed, other), *array)) continue;
       throw error(argument.span, "the arrays passed for '{}' and '{}' overlap, and the kernel writes '{}'", other,
                   argument.name, written)
           .help("pass a copy for one of them");

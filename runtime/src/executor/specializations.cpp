@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <variant>
 
+#include "executor/foreign.hpp"
 #include "loopwright/lower/lower.hpp"
 #include "loopwright/runtime/warnings.hpp"
 #include "loopwright/support/format.hpp"
@@ -81,7 +82,11 @@ struct Specializations::Recipe {
 };
 
 Specializations::Specializations(Kernel kernel, Device device, const ExecutorOptions& options)
-    : kernel_(std::move(kernel)), device_(std::move(device)), options_(options), interface_(kernel_) {
+    : kernel_(std::move(kernel)),
+      device_(std::move(device)),
+      options_(options),
+      interface_(kernel_),
+      buffer_alignment_(buffer_alignment(*kernel_, device_)) {
   if (options.backwards && device_.target() != Target::c) {
     throw error({}, "only the C target can run work-items backwards, not {}", device_.id());
   }
@@ -104,6 +109,10 @@ Outputs Specializations::call_with(Frame& frame) {
 }
 
 void Specializations::bind(const Given& given, Binding& binding) {
+  if (needs_rebasing(given, buffer_alignment_)) {
+    binding = bind(rebased(given.copy(), buffer_alignment_));
+    return;
+  }
   const std::shared_ptr<const Recipe> recipe = recipe_for(given);
   binding.code = recipe->code;
   binding.plan = recipe->plan;

@@ -61,6 +61,7 @@ class Specializations {
   const Device device_;
   const ExecutorOptions options_;
   const Interface interface_;
+  const std::size_t buffer_alignment_;
 
   Pool<Frame> frames_;
 
