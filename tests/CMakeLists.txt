@@ -42,6 +42,7 @@ endforeach()
 add_dependencies(test_cli loopwright_cli)
 target_include_directories(test_devices PRIVATE ${PROJECT_SOURCE_DIR}/runtime/src)
 target_include_directories(test_devices SYSTEM PRIVATE ${DLPACK_INCLUDE_DIR})
+target_include_directories(test_cli PRIVATE ${PROJECT_SOURCE_DIR}/runtime/src)
 target_include_directories(test_runtime PRIVATE ${PROJECT_SOURCE_DIR}/runtime/src)
 
 target_include_directories(test_transforms PRIVATE ${PROJECT_SOURCE_DIR}/transforms/src)
@@ -67,7 +68,8 @@ cmake_host_system_information(RESULT cores QUERY NUMBER_OF_LOGICAL_CORES)
 function(add_conformance_test name)
   add_test(NAME conformance_${name} COMMAND Python::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/conformance/run
            --tool $<TARGET_FILE:loopwright_cli> ${ARGN})
-  set_tests_properties(conformance_${name} PROPERTIES SKIP_RETURN_CODE 77 PROCESSORS ${cores})
+  set_tests_properties(conformance_${name} PROPERTIES SKIP_RETURN_CODE 77 PROCESSORS ${cores}
+                       ENVIRONMENT LOOPWRIGHT_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache)
 endfunction()
 add_conformance_test(c --targets c)
 add_conformance_test(opencl --targets opencl)

@@ -1,3 +1,5 @@
+#include <cstdlib>
+
 #define CATCH_CONFIG_RUNNER
 #include "testing/catch.hpp"
 
@@ -5,4 +7,9 @@
 #include <catch2/catch_session.hpp>
 #endif
 
-int main(int argc, char** argv) { return Catch::Session().run(argc, argv); }
+int main(int argc, char** argv) {
+  // Tests leave the user's own cache alone.
+  setenv("LOOPWRIGHT_CACHE_DIR", LOOPWRIGHT_BINARY_DIR "/test-cache", 1);
+  unsetenv("LOOPWRIGHT_CACHE_SIZE");
+  return Catch::Session().run(argc, argv);
+}

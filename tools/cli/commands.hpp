@@ -63,4 +63,10 @@ struct DevicesCommand {
 };
 void devices(const DevicesCommand& command);
 
+struct CacheCommand {
+  std::string action = "show";
+  bool json = false;
+};
+void cache(const CacheCommand& command);
+
 }  // namespace loopwright::cli

@@ -5,11 +5,6 @@
 namespace loopwright::cli {
 namespace {
 
-std::string size_text(std::int64_t bytes) {
-  const auto count = static_cast<double>(bytes);
-  return count < 0x1p30 ? fmt::format("{:.0f} KiB", count / 0x1p10) : fmt::format("{:.1f} GiB", count / 0x1p30);
-}
-
 std::string describe(const DeviceReport& report, bool is_best) {
   const DeviceInfo& info = report.info;
   const DeviceLimits& limits = info.limits;

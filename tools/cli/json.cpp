@@ -156,4 +156,13 @@ std::string to_json(const Statistics& statistics) {
 
 std::string to_json(const std::vector<DeviceReport>& devices) { return dump(describe_each(devices), 2); }
 
+std::string to_json(const CacheInfo& cache) {
+  return dump({{"folder", cache.folder},
+               {"entries", cache.entries},
+               {"bytes", cache.bytes},
+               {"limit_bytes", cache.limit_bytes},
+               {"problem", cache.problem.empty() ? Json() : Json(cache.problem)}},
+              one_line);
+}
+
 }  // namespace loopwright::cli

@@ -8,6 +8,7 @@
 
 #include "loopwright/codegen/generate_code.hpp"
 #include "loopwright/runtime/auto_test.hpp"
+#include "loopwright/runtime/cache.hpp"
 #include "loopwright/runtime/device_rates.hpp"
 #include "statistics.hpp"
 
@@ -24,5 +25,6 @@ std::string to_json(const TestResult& result);
 std::string to_json(const Mismatch& mismatch, const Device& device);
 std::string to_json(const Statistics& statistics);
 std::string to_json(const std::vector<DeviceReport>& devices);
+std::string to_json(const CacheInfo& cache);
 
 }  // namespace loopwright::cli

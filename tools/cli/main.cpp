@@ -127,6 +127,11 @@ void declare_devices(CLI::App& app, DevicesCommand& command) {
   app.add_flag("--json", command.json, "Print a JSON list");
 }
 
+void declare_cache(CLI::App& app, CacheCommand& command) {
+  app.add_option("ACTION", command.action, "show by default")->check(CLI::IsMember({"show", "clear"}));
+  app.add_flag("--json", command.json, "Print one JSON object");
+}
+
 void add_commands(CLI::App& app) {
   app.set_version_flag("--version", "loopwright " LOOPWRIGHT_VERSION);
   app.require_subcommand(1);
@@ -141,6 +146,7 @@ void add_commands(CLI::App& app) {
   add_command(*app.add_subcommand("transformations", "List or explain the steps of a schedule"),
               declare_transformations, transformations);
   add_command(*app.add_subcommand("devices", "List what can run kernels here"), declare_devices, devices);
+  add_command(*app.add_subcommand("cache", "Show or clear the cache of built kernels"), declare_cache, cache);
 }
 
 /// Whether the first word belongs to loopy's own form. A bare word that is no file is taken for a misspelt command.

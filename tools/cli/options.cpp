@@ -150,6 +150,12 @@ Arguments read_parameters(const Words& words, const script::LoadedKernel& loaded
   return arguments;
 }
 
+std::string size_text(std::int64_t bytes) {
+  const auto count = static_cast<double>(bytes);
+  if (count < 0x1p20) return fmt::format("{:.0f} KiB", count / 0x1p10);
+  return count < 0x1p30 ? fmt::format("{:.1f} MiB", count / 0x1p20) : fmt::format("{:.1f} GiB", count / 0x1p30);
+}
+
 void print(std::string_view text) { std::fwrite(text.data(), 1, text.size(), stdout); }
 
 }  // namespace loopwright::cli

@@ -67,4 +67,7 @@ inline const Span nowhere;
 
 void print(std::string_view text);
 
+/// "48 KiB", "1.5 GiB"
+std::string size_text(std::int64_t bytes);
+
 }  // namespace loopwright::cli

@@ -9,6 +9,7 @@
 #include "loopwright/ir/kernel.hpp"
 #include "loopwright/runtime/array.hpp"
 #include "loopwright/runtime/auto_test.hpp"
+#include "loopwright/runtime/cache.hpp"
 #include "loopwright/runtime/device.hpp"
 #include "loopwright/runtime/device_rates.hpp"
 #include "loopwright/runtime/dlpack.hpp"

@@ -5,10 +5,11 @@
 #include <mutex>
 #include <optional>
 
+#include "cache/entry.hpp"
 #include "loopwright/support/files.hpp"
 #include "loopwright/support/format.hpp"
 #include "loopwright/support/ranges.hpp"
-#include "loopwright/support/text.hpp"
+#include "system/identity.hpp"
 #include "system/system.hpp"
 
 namespace loopwright::runtime {
@@ -25,10 +26,34 @@ Words required_flags() {
 /// Those that some compilers or processors lack.
 Words optional_flags() { return {"-fopenmp", "-march=native", "-mprefer-vector-width=512"}; }
 
+Words compiler_command() {
+  const Words chosen = split_words(environment({"LOOPWRIGHT_CC", "CC"}));
+  return chosen.empty() ? Words{"cc"} : chosen;
+}
+
+/// Which of the optional flags work follows from the compiler and the processor.
+BuildKey key_of(const codegen::Source& source, const Words& options) {
+  BuildKey key{.tools = {processor_identity()}, .flags = required_flags(), .source = source.text};
+  for (const std::string& word : compiler_command()) {
+    if (word.starts_with('-')) {
+      key.flags.push_back(word);
+    } else {  // the compiler, or what a wrapper runs: "ccache gcc", "sh cc.sh"
+      const std::string program = find_program(word);
+      const std::string stamp = file_stamp(program.empty() ? word : program);
+      key.tools.push_back(stamp.empty() ? "" : fmt::format("{} {}", word, stamp));
+    }
+  }
+  for (const char* variable : {"CPATH", "C_INCLUDE_PATH", "LIBRARY_PATH", "COMPILER_PATH"}) {
+    key.tools.push_back(fmt::format("{}={}", variable, environment({variable})));
+  }
+  append(key.flags, optional_flags());
+  append(key.flags, options);
+  return key;
+}
+
 /// Compiles `text` into the folder's "kernel.so". Returns the log of a failure.
 std::optional<std::string> compile(const ScratchFolder& folder, const std::string& text, const Words& flags) {
-  const std::string chosen = environment({"LOOPWRIGHT_CC", "CC"});
-  Words command = split_words(trim(chosen).empty() ? "cc" : chosen);
+  Words command = compiler_command();
   append(command, required_flags());
   append(command, Words{folder.file("kernel.c"), "-o", folder.file("kernel.so")});
   append(command, flags);  // after the source, as they may name libraries
@@ -90,13 +115,11 @@ KnownFlags& known_flags() {
   return flags;
 }
 
-}  // namespace
-
-std::unique_ptr<Module> build_c_module(const codegen::Source& source, const std::vector<std::string>& options) {
-  const ScratchFolder folder;
+/// Leaves the folder's "kernel.so".
+void compile_with_best_flags(const ScratchFolder& folder, const std::string& text, const Words& options) {
   const auto attempt = [&](Words flags) {
     append(flags, options);
-    return compile(folder, source.text, flags);
+    return compile(folder, text, flags);
   };
   // The flags are probed only after a failure, so that most processes run the compiler once.
   const Words flags = known_flags().get();
@@ -107,11 +130,29 @@ std::unique_ptr<Module> build_c_module(const codegen::Source& source, const std:
     if (!log) known_flags().set(working);
   }
   if (log) throw BuildFailure(*log);
+}
+
+}  // namespace
+
+std::unique_ptr<Module> build_c_module(const codegen::Source& source, const std::vector<std::string>& options) {
+  const ScratchFolder folder;
+  const std::string library = folder.file("kernel.so");
+  const CacheEntry entry(key_of(source, options));
+  std::unique_ptr<Module> module;
+  const auto open = [&](const std::string& binary) {
+    write_file(library, {binary});  // a private copy, which nothing can change once it is checked
+    module = std::make_unique<CModule>(library, source);
+  };
+  if (entry.load(open)) return module;
+
+  compile_with_best_flags(folder, source.text, options);
   try {
-    return std::make_unique<CModule>(folder.file("kernel.so"), source);
+    module = std::make_unique<CModule>(library, source);
   } catch (const Error& fault) {
     throw BuildFailure(fault.diagnostic().message);  // such as a function that nothing defines
   }
+  entry.store([&] { return read_file(library); });
+  return module;
 }
 
 }  // namespace loopwright::runtime

@@ -60,11 +60,14 @@ class CudaModule final : public Module {
 
 std::unique_ptr<Module> build_cuda_module(cu::Context context, cu::Device device, const codegen::Source& source,
                                           const std::vector<std::string>& options) {
-  const int architecture =
-      10 * cu::attribute(device, cu::compute_capability_major) + cu::attribute(device, cu::compute_capability_minor);
-  auto module = std::make_unique<CudaModule>(context, compile_to_cubin(source.text, architecture, options));
-  for (const auto& function : source.functions) module->add(function);
-  return module;
+  CudaMachine machine{10 * cu::attribute(device, cu::compute_capability_major) +
+                      cu::attribute(device, cu::compute_capability_minor)};
+  cu::check(cu::api().get_driver_version(&machine.driver_version), "describe its driver");
+  return build_with_nvrtc(source.text, options, machine, [&](const std::string& cubin) {
+    auto module = std::make_unique<CudaModule>(context, cubin);
+    for (const auto& function : source.functions) module->add(function);
+    return module;
+  });
 }
 
 }  // namespace loopwright::runtime

@@ -5,8 +5,10 @@
 #include <functional>
 
 #include "backends/backend.hpp"
+#include "cache/entry.hpp"
 #include "loopwright/support/format.hpp"
 #include "loopwright/support/ranges.hpp"
+#include "system/identity.hpp"
 #include "system/system.hpp"
 
 namespace loopwright::runtime {
@@ -26,28 +28,42 @@ Paths entries_of(const fs::path& folder, std::string_view prefix) {
   return found;
 }
 
-/// Loads NVRTC from the file or folder that the user named, which may be where pip put NVIDIA's package.
-Library open_at(const fs::path& place) {
+/// NVRTC's files at a place that is one, or a folder, which may be where pip put NVIDIA's package.
+Paths files_at(const fs::path& place) {
   std::error_code ignored;
-  Paths files = fs::is_directory(place, ignored) ? entries_of(place, "libnvrtc.so") : Paths{place.string()};
-  for (const fs::path package : entries_of(place / "nvidia", ""))
+  Paths files = fs::is_regular_file(place, ignored) ? Paths{place.string()} : entries_of(place, "libnvrtc.so");
+  for (const fs::path package : entries_of(place / "nvidia", "")) {
     append(files, entries_of(package / "lib", "libnvrtc.so"));
-  if (files.empty()) throw error({}, "there is no libnvrtc.so in '{}'", place.string());
+  }
+  return files;
+}
+
+Paths library_names() { return {"libnvrtc.so", "libnvrtc.so.13", "libnvrtc.so.12", "libnvrtc.so.11.2"}; }
+
+/// The best first. We look for them ourselves, since the cache must know which would compile without loading it.
+const Paths& candidate_files() {
+  static const Paths candidates = [] {
+    if (const std::string place = environment({"LOOPWRIGHT_NVRTC"}); !place.empty()) return files_at(place);
+    const std::string toolkit = environment({"CUDA_HOME", "CUDA_PATH"});
+    Paths files = find_libraries(library_names());
+    append(files, files_at(fs::path(toolkit.empty() ? "/usr/local/cuda" : toolkit) / "lib64"));
+    return files;
+  }();
+  return candidates;
+}
+
+Library open_library() {
+  const Paths& files = candidate_files();
+  if (files.empty()) {
+    const std::string place = environment({"LOOPWRIGHT_NVRTC"});
+    if (!place.empty()) throw error({}, "there is no libnvrtc.so in '{}'", place);
+    return {library_names(), Library::Lifetime::process};  // the loader may know of more places
+  }
   // NVRTC asks for this companion by its bare name, which the loader would not look for beside it.
   for (const std::string& builtins : entries_of(fs::path(files.front()).parent_path(), "libnvrtc-builtins.so")) {
     const Library loaded({builtins}, Library::Lifetime::process);
   }
   return {files, Library::Lifetime::process};
-}
-
-Library open_library() {
-  if (const std::string place = environment({"LOOPWRIGHT_NVRTC"}); !place.empty()) return open_at(place);
-  try {
-    return {{"libnvrtc.so", "libnvrtc.so.13", "libnvrtc.so.12", "libnvrtc.so.11.2"}, Library::Lifetime::process};
-  } catch (const Error&) {
-    const std::string toolkit = environment({"CUDA_HOME", "CUDA_PATH"});
-    return open_at(fs::path(toolkit.empty() ? "/usr/local/cuda" : toolkit) / "lib64");
-  }
 }
 
 struct Api {
@@ -93,6 +109,19 @@ std::string fetch(Api::Program program, GetSize get_size, Get get) {
   return bytes;
 }
 
+std::string compile_to_cubin(const std::string& source, const std::vector<std::string>& flags) {
+  const auto words = map_to_vector(flags, [](const std::string& flag) { return flag.c_str(); });
+
+  Api::Program program = nullptr;
+  check(api().create(&program, source.c_str(), "kernel.cu", 0, nullptr, nullptr));
+  const std::unique_ptr<Api::Program, Api::Function<Api::Program*>> owner(&program, api().destroy);
+  if (const int status = api().compile(program, static_cast<int>(words.size()), words.data()); status != 0) {
+    const std::string log = fetch(program, api().get_log_size, api().get_log);
+    throw BuildFailure(fmt::format("{}\n{}", api().get_error_string(status), log.c_str()));
+  }
+  return fetch(program, api().get_cubin_size, api().get_cubin);
+}
+
 class CompilerBackend final : public HostBackend {
  public:
   /// The limits are those of the architecture that it compiles for, an H100's.
@@ -108,8 +137,8 @@ class CompilerBackend final : public HostBackend {
                                 .buffer_bytes = Device::host().limits().buffer_bytes}}) {}
 
   std::unique_ptr<Module> build(const codegen::Source& source, const std::vector<std::string>& options) override {
-    compile_to_cubin(source.text, architecture, options);
-    return std::make_unique<Unrunnable>();
+    return build_with_nvrtc(source.text, options, {architecture},
+                            [](const std::string& /*cubin*/) { return std::make_unique<Unrunnable>(); });
   }
 
  private:
@@ -127,6 +156,7 @@ class CompilerBackend final : public HostBackend {
 }  // namespace
 
 bool nvrtc_is_installed() {
+  if (!candidate_files().empty()) return true;
   try {
     api();
     return true;
@@ -135,22 +165,23 @@ bool nvrtc_is_installed() {
   }
 }
 
-std::string compile_to_cubin(const std::string& source, int architecture, const std::vector<std::string>& options) {
+std::unique_ptr<Module> build_with_nvrtc(const std::string& source, const std::vector<std::string>& options,
+                                         const CudaMachine& machine,
+                                         FunctionRef<std::unique_ptr<Module>(const std::string&)> load) {
   // A cubin serves only the device at hand, so it may have Hopper's own instructions, which later GPUs lack.
-  const std::string_view variant = architecture == 90 ? "a" : "";
-  std::vector<std::string> flags{fmt::format("--gpu-architecture=sm_{}{}", architecture, variant), "--std=c++17",
-                                 "--device-as-default-execution-space"};
+  const std::string_view variant = machine.architecture == 90 ? "a" : "";
+  std::vector<std::string> flags{fmt::format("--gpu-architecture=sm_{}{}", machine.architecture, variant),
+                                 "--std=c++17", "--device-as-default-execution-space"};
   append(flags, options);
-  const auto words = map_to_vector(flags, [](const std::string& flag) { return flag.c_str(); });
 
-  Api::Program program = nullptr;
-  check(api().create(&program, source.c_str(), "kernel.cu", 0, nullptr, nullptr));
-  const std::unique_ptr<Api::Program, Api::Function<Api::Program*>> owner(&program, api().destroy);
-  if (const int status = api().compile(program, static_cast<int>(words.size()), words.data()); status != 0) {
-    const std::string log = fetch(program, api().get_log_size, api().get_log);
-    throw BuildFailure(fmt::format("{}\n{}", api().get_error_string(status), log.c_str()));
-  }
-  return fetch(program, api().get_cubin_size, api().get_cubin);
+  const CacheEntry entry(
+      {{join(candidate_files(), "\n", file_stamp), fmt::format("driver {}", machine.driver_version)}, flags, source});
+  std::unique_ptr<Module> module;
+  if (entry.load([&](const std::string& cubin) { module = load(cubin); })) return module;
+  std::string cubin = compile_to_cubin(source, flags);
+  module = load(cubin);
+  entry.store([&] { return std::move(cubin); });
+  return module;
 }
 
 std::shared_ptr<Backend> make_cuda_compiler_backend() { return std::make_shared<CompilerBackend>(); }

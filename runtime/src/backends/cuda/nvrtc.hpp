@@ -1,15 +1,26 @@
 #pragma once
 
-// NVIDIA's compiler library, which needs no GPU. It is large, so it is loaded only when it is first asked for.
+// NVIDIA's compiler library, which needs no GPU. It is large, so it is loaded only when a source is not in the cache.
 
+#include <memory>
 #include <string>
 #include <vector>
+
+#include "backends/module.hpp"
+#include "loopwright/support/function_ref.hpp"
 
 namespace loopwright::runtime {
 
 bool nvrtc_is_installed();
 
-/// Machine code for the architecture (90 for sm_90). Throws a BuildFailure if the source is rejected.
-std::string compile_to_cubin(const std::string& source, int architecture, const std::vector<std::string>& options);
+struct CudaMachine {
+  int architecture = 0;  ///< 90 for sm_90
+  int driver_version = 0;
+};
+
+/// Gives `load` the machine code, from the cache or else from NVRTC. Throws a BuildFailure if the source is rejected.
+std::unique_ptr<Module> build_with_nvrtc(const std::string& source, const std::vector<std::string>& options,
+                                         const CudaMachine& machine,
+                                         FunctionRef<std::unique_ptr<Module>(const std::string&)> load);
 
 }  // namespace loopwright::runtime

@@ -31,7 +31,7 @@ constexpr Status success = 0, profiling_info_not_available = -7, allocation_fail
                  out_of_host_memory = -6, invalid_build_options = -43, invalid_work_group_size = -54,
                  invalid_buffer_size = -61;
 
-constexpr Uint platform_name = 0x0902;
+constexpr Uint platform_version = 0x0901, platform_name = 0x0902;
 constexpr Uint device_type = 0x1000, device_compute_units = 0x1002, device_max_work_item_dimensions = 0x1003,
                device_max_work_group_size = 0x1004, device_max_work_item_sizes = 0x1005, device_max_allocation = 0x1010,
                device_single_fp_config = 0x101B, device_global_memory_size = 0x101F, device_local_memory_size = 0x1023,
@@ -42,6 +42,8 @@ constexpr Uint queue_context = 0x1090, queue_device = 0x1091, queue_properties =
 constexpr Uint memory_size = 0x1102, memory_host_address = 0x1103, memory_context = 0x1106;
 constexpr Uint event_status = 0x11D3, event_context = 0x11D4;
 constexpr Uint program_build_log = 0x1183, profiling_command_start = 0x1282, profiling_command_end = 0x1283;
+constexpr Uint program_device_count = 0x1162, program_devices = 0x1163, program_binary_sizes = 0x1165,
+               program_binaries = 0x1166;
 constexpr Uint blocking = 1;
 
 constexpr Bits type_gpu = 1 << 2, type_all = 0xFFFFFFFF;
@@ -92,6 +94,9 @@ struct Api {
   Function<Program, Uint, const Device*, const char*, void*, void*> build_program = library.function("clBuildProgram");
   Function<Program, Device, Uint, std::size_t, void*, std::size_t*> get_build_info =
       library.function("clGetProgramBuildInfo");
+  Program (*load_program)(Context, Uint, const Device*, const std::size_t*, const char**, Status*,
+                          Status*) = library.function("clCreateProgramWithBinary");
+  Function<Program, Uint, std::size_t, void*, std::size_t*> get_program_info = library.function("clGetProgramInfo");
   Function<Program> release_program = library.function("clReleaseProgram");
 
   Kernel (*create_kernel)(Program, const char*, Status*) = library.function("clCreateKernel");

@@ -2,6 +2,7 @@
 
 #include <mutex>
 
+#include "backends/opencl/program.hpp"
 #include "backends/opencl/queue.hpp"
 #include "loopwright/support/format.hpp"
 
@@ -52,28 +53,11 @@ class OpenClModule final : public Module {
   mutable cl::Owned<cl::Event> latest_{nullptr, nullptr};
 };
 
-/// No warnings, which PoCL would print; and division and roots as exact as on the other targets, where that can be.
-std::string default_flags(cl::Device device) {
-  const bool can_round =
-      (cl::query_device<cl::Bits>(device, cl::device_single_fp_config) & cl::correctly_rounded_divide_sqrt) != 0;
-  return can_round ? "-w -cl-fp32-correctly-rounded-divide-sqrt" : "-w";
-}
-
 }  // namespace
 
 std::unique_ptr<Module> build_opencl_module(cl::Context context, cl::Device device, const codegen::Source& source,
                                             const std::vector<std::string>& options) {
-  const char* text = source.text.c_str();
-  cl::Status status = cl::success;
-  const cl::Owned<cl::Program> program(cl::api().create_program(context, 1, &text, nullptr, &status),
-                                       cl::api().release_program);
-  cl::check(status, "take a kernel's source");
-  const std::string flags = default_flags(device) + " " + join(options, " ");
-  status = cl::api().build_program(program.get(), 1, &device, flags.c_str(), nullptr, nullptr);
-  if (status == cl::invalid_build_options) throw BuildFailure(fmt::format("invalid build options: {}", flags));
-  if (status != cl::success) {
-    throw BuildFailure(cl::query_text(cl::api().get_build_info, program.get(), device, cl::program_build_log));
-  }
+  const cl::Owned<cl::Program> program = build_opencl_program(context, device, source.text, options);
   return std::make_unique<OpenClModule>(program.get(), source);
 }
 
