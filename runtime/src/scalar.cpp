@@ -1,8 +1,7 @@
 #include "loopwright/runtime/scalar.hpp"
 
-#include <array>
 #include <cmath>
-#include <span>
+#include <cstring>
 
 #include "loopwright/support/format.hpp"
 
@@ -16,16 +15,17 @@ std::string real_text(double value, std::size_t size) {
 
 }  // namespace
 
-Scalar::Scalar(DType dtype, const void* bytes) : dtype_(dtype), bytes_(dtype.size()) {
+Scalar::Scalar(DType dtype, const void* bytes) : dtype_(dtype) {
   if (!dtype) throw error({}, "a scalar needs a dtype");
-  for (const std::byte byte : std::span(static_cast<const std::byte*>(bytes), dtype.size())) bytes_.emplace_back(byte);
+  while (blocks_.size() * sizeof(Block) < dtype.size()) blocks_.push_back({});
+  if (bytes != nullptr) std::memcpy(blocks_.begin(), bytes, dtype.size());
 }
 
 Scalar Scalar::of(DType dtype, const Number& value) {
   if (!dtype.fields().empty()) throw error({}, "a {} cannot be made from one number", dtype);
-  alignas(double) std::array<std::byte, sizeof(std::complex<double>)> bytes{};
-  if (dtype) store_number(dtype, value, bytes.data());
-  return {dtype, bytes.data()};
+  Scalar result(dtype, nullptr);
+  store_number(dtype, value, result.blocks_.begin());
+  return result;
 }
 
 Number Scalar::number() const {
@@ -36,7 +36,7 @@ Number Scalar::number() const {
 std::string Scalar::str() const {
   if (!dtype_.fields().empty()) {
     const auto member = [&](const DType::Field& field) {
-      return Scalar(field.type, bytes_.begin() + field.offset).str();
+      return Scalar(field.type, static_cast<const std::byte*>(data()) + field.offset).str();
     };
     return fmt::format("({})", join(dtype_.fields(), ", ", member));
   }

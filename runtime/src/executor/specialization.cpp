@@ -1,7 +1,5 @@
 #include "executor/specialization.hpp"
 
-#include <algorithm>
-
 #include "executor/build.hpp"
 #include "loopwright/ir/traverse.hpp"
 #include "loopwright/support/ranges.hpp"
@@ -73,11 +71,11 @@ poly::Point Binding::integers() const {
 
 Outputs Binding::outputs() const {
   const auto& arguments = code->program().arguments;
-  const auto is_output = [](const lower::Argument& argument) { return argument.is_array && argument.is_output; };
-  Outputs outputs(static_cast<std::size_t>(std::count_if(arguments.begin(), arguments.end(), is_output)));
+  Outputs outputs;
   for (std::size_t position = 0; position < arguments.size(); ++position) {
-    if (!is_output(arguments[position])) continue;
-    outputs.entries_.emplace_back(arguments[position].name.str(), std::get<Array>(values[position]));
+    const lower::Argument& argument = arguments[position];
+    if (!argument.is_array || !argument.is_output) continue;
+    outputs.entries_.push_back({argument.name.str(), std::get<Array>(values[position])});
   }
   return outputs;
 }

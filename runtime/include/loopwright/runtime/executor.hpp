@@ -12,7 +12,7 @@
 
 #include "loopwright/ir/kernel.hpp"
 #include "loopwright/runtime/array.hpp"
-#include "loopwright/runtime/small_list.hpp"
+#include "loopwright/support/small_vector.hpp"
 
 namespace loopwright {
 
@@ -51,8 +51,6 @@ class Outputs {
  public:
   using value_type = std::pair<const std::string&, Array>;  ///< the name lives as long as the process
 
-  Outputs() = default;
-
   Array at(std::string_view name, const Caller& caller = Caller()) const;
   const value_type& operator[](std::size_t position) const { return begin()[position]; }
   const value_type* begin() const { return entries_.begin(); }
@@ -62,9 +60,8 @@ class Outputs {
 
  private:
   friend runtime::Binding;
-  explicit Outputs(std::size_t capacity) : entries_(capacity) {}
 
-  runtime::SmallList<value_type, 16> entries_;
+  SmallVector<value_type, 16> entries_;
 };
 
 /// A kernel with its arguments, checked and ready to run any number of times.

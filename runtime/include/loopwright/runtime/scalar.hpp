@@ -1,13 +1,14 @@
 #pragma once
 
+#include <array>
 #include <complex>
 #include <concepts>
 #include <cstddef>
 #include <string>
 #include <type_traits>
 
-#include "loopwright/runtime/small_list.hpp"
 #include "loopwright/support/dtype.hpp"
+#include "loopwright/support/small_vector.hpp"
 
 namespace loopwright {
 
@@ -50,16 +51,18 @@ class Scalar {
 
   DType dtype() const { return dtype_; }
   bool is_plain() const { return is_plain_; }
-  const void* data() const { return bytes_.begin(); }
+  const void* data() const { return blocks_.begin(); }
   Number number() const;
   std::string str() const;
 
  private:
+  struct alignas(16) Block : std::array<std::byte, 16> {};
+
   Scalar(DType dtype, const void* bytes);
 
   DType dtype_;
   bool is_plain_ = false;
-  runtime::SmallList<std::byte, 128> bytes_;  // room for the widest vector
+  SmallVector<Block, 128 / sizeof(Block)> blocks_;  // room for the widest vector
 };
 
 }  // namespace loopwright
