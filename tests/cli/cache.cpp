@@ -152,7 +152,7 @@ TEST_CASE("every device takes its binaries from the cache, and replaces a damage
   const Sandbox box;
   const auto run = [&] {
     if (id == "cuda:none") return static_cast<void>(box.output_of({"run", "k.lpy", "--device", id, "--dry-run"}));
-    check_contains(box.output_of({"run", "k.lpy", "--device", id}), {"[7, 8]"});
+    check_contains(box.output_of({"POCL_KERNEL_CACHE=0", "run", "k.lpy", "--device", id}), {"[7, 8]"});
   };
   run();
   const fs::path entry = box.only_entry();

@@ -15,8 +15,9 @@
 namespace loopwright::testing {
 
 Outcome Tool::operator()(std::vector<std::string> words, const std::string& input) const {
-  const auto command = std::find_if(words.begin(), words.end(),
-                                    [](const std::string& word) { return !word.starts_with("LOOPWRIGHT_"); });
+  const auto command = std::find_if(words.begin(), words.end(), [](const std::string& word) {
+    return !word.starts_with("LOOPWRIGHT_") && !word.starts_with("POCL_");
+  });
   words.insert(command, LOOPWRIGHT_BINARY_DIR "/bin/loopwright");
   words.insert(words.begin(), "env");
   std::vector<char*> arguments =

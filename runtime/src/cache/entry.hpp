@@ -22,6 +22,7 @@ struct BuildKey {
 /// The place of one build in the disk cache. Whatever is wrong with the cache or its disk only causes a miss.
 class CacheEntry {
  public:
+  CacheEntry() = default;  ///< holds and keeps nothing
   explicit CacheEntry(const BuildKey& key);
 
   /// Gives the binary to `open`. False if the entry is missing or damaged, or if `open` throws an error.

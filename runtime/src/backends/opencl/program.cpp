@@ -6,6 +6,7 @@
 #include "cache/entry.hpp"
 #include "loopwright/support/format.hpp"
 #include "loopwright/support/ranges.hpp"
+#include "system/system.hpp"
 
 namespace loopwright::runtime {
 namespace {
@@ -19,6 +20,13 @@ Words default_flags(cl::Device device) {
   return can_round ? Words{"-w", "-cl-fp32-correctly-rounded-divide-sqrt"} : Words{"-w"};
 }
 
+/// PoCL has a cache of its own. To give a binary it compiles each kernel once more, for groups of any size, which more
+/// than doubles the time of a miss.
+bool is_better_left_to_driver(const Words& identity) {
+  return identity.front() == "Portable Computing Language" && environment({"POCL_KERNEL_CACHE"}) != "0";
+}
+
+/// The platform's name comes first.
 Words identity_of(cl::Device device) {
   auto* const platform = cl::query_device<cl::Platform>(device, cl::device_platform);
   const auto of_platform = [&](cl::Uint name) { return cl::query_text(cl::api().get_platform_info, platform, name); };
@@ -79,7 +87,8 @@ cl::Owned<cl::Program> build_opencl_program(cl::Context context, cl::Device devi
                                             const Words& options) {
   Words flags = default_flags(device);
   append(flags, options);
-  const CacheEntry entry({identity_of(device), flags, source});
+  const Words identity = identity_of(device);
+  const CacheEntry entry = is_better_left_to_driver(identity) ? CacheEntry() : CacheEntry({identity, flags, source});
   cl::Owned<cl::Program> program(nullptr, cl::api().release_program);
   const auto open = [&](const std::string& binary) {
     program = from_binary(context, device, binary);
