@@ -2,8 +2,10 @@
 
 // What a kernel can call besides the built-in functions.
 
+#include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -33,6 +35,11 @@ struct CFunction {
   };
   std::map<Target, Definition> definitions;
   Span span;
+
+  /// A generic function has none of the above. `overload` gives the function for a call's types, if there is one.
+  /// Two with the same `family` are the same.
+  Symbol family;
+  std::function<std::optional<CFunction>(const std::vector<DType>&)> overload;
 };
 
 /// An associative operator on tuples that the user defined. `combine[k]` gives part k of the result from the names

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <unordered_set>
 #include <vector>
@@ -12,6 +13,9 @@
 
 namespace loopwright::ir {
 
+/// What a check does about a fault that it has proved.
+enum class Enforcement : std::uint8_t { refuse, warn, ignore };
+
 struct Options {
   bool write_code = false;  ///< print the source when it is built
   bool edit_code = false;   ///< open the source in an editor before it is built
@@ -21,6 +25,9 @@ struct Options {
   bool check_bounds = false;                   ///< test at run time the subscripts that cannot be proved in range
   int resident_groups = 0;                     ///< groups that should fit on one multiprocessor; 0 leaves it open
   int group_band = 0;  ///< if above 1, a GPU starts its groups column by column in bands of this many along g.1
+  Enforcement out_of_bounds = Enforcement::refuse, unordered_statements = Enforcement::refuse;
+  bool insert_global_barriers = false;  ///< between dependent statements whose work-groups would race
+  DType index_type;                     ///< of inames and of untyped sizes; int32 if unknown
 };
 
 /// Inames that nest in this order, outermost first, wherever a statement is in several of them.

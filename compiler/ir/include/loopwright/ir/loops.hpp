@@ -53,6 +53,7 @@ struct Iname {
   /// The hardware instruction that runs this loop at once, if any, and which of its declared loops this is.
   Symbol instruction;
   int instruction_loop = 0;
+  Symbols labels;  ///< the user's own tags, which only travel with it
 };
 
 /// One loop of the kernel as written, and its value in terms of the present inames.

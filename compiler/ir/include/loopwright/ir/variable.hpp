@@ -59,7 +59,9 @@ struct Variable {
   bool is_bulk = false;   ///< a pipelined fill is one bulk copy, where the device has those
   Span span;
   Step pipelined_by, swizzled_by;
-  Step placed_by;  ///< the step that made it, or chose its address space or its storage
+  Step placed_by;         ///< the step that made it, or chose its address space or its storage
+  Symbols labels;         ///< the user's own tags, which only travel with it
+  bool is_image = false;  ///< declared an image, which is passed as an array
 
   bool is_temporary() const { return role == Role::temporary; }
   bool is_argument() const { return role != Role::temporary; }
