@@ -33,6 +33,23 @@ class Row:
 
 
 @dataclass(frozen=True)
+class Table:
+    """Figures that are not rates."""
+
+    header: list[str]
+    lines: list[list[str]]
+
+    def print(self) -> None:
+        """In Markdown; nothing if it has no lines."""
+        if not self.lines:
+            return
+        widths = [max(map(len, column)) for column in zip(self.header, *self.lines, strict=True)]
+        for line in (self.header, ["-" * width for width in widths], *self.lines):
+            print("| " + " | ".join(cell.ljust(width) for cell, width in zip(line, widths, strict=True)) + " |")
+        print()
+
+
+@dataclass(frozen=True)
 class Skip:
     case: str
     reason: str
@@ -80,19 +97,17 @@ def wall_seconds(action: Callable[[], object]) -> float:
     return time.perf_counter() - start
 
 
-def print_table(results: list[Row | Skip]) -> None:
-    """In Markdown, with the rows that could not be measured named below."""
-    lines = [["case", "device", "ours", "peer", "theirs", "ratio"]]
+def print_table(results: list[Row | Table | Skip]) -> None:
+    """The rows as one table, then the other tables, then what could not be measured."""
+    lines = []
     for row in results:
         if isinstance(row, Row):
             ours, theirs = (f"{rate:.1f} {row.unit}" for rate in (row.ours, row.theirs))
             lines.append([row.case, row.device, ours, row.peer, theirs, f"{row.ours / row.theirs:.2f}"])
-    if len(lines) > 1:
-        widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-        lines.insert(1, ["-" * width for width in widths])
-        for line in lines:
-            print("| " + " | ".join(cell.ljust(width) for cell, width in zip(line, widths, strict=True)) + " |")
-        print()
+    Table(["case", "device", "ours", "peer", "theirs", "ratio"], lines).print()
+    for table in results:
+        if isinstance(table, Table):
+            table.print()
     for skip in results:
         if isinstance(skip, Skip):
             print(f"skipped {skip.case}: {skip.reason}")

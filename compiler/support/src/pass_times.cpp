@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <ctime>
+#include <fstream>
 #include <utility>
 
 #include "loopwright/support/format.hpp"
@@ -16,6 +17,15 @@ double processor_seconds() {
   timespec now{};
   clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &now);
   return static_cast<double>(now.tv_sec) + 1e-9 * static_cast<double>(now.tv_nsec);
+}
+
+/// ", with a peak of 9.5 MiB", if the system tells. What getrusage tells may be the parent process's peak.
+std::string peak_memory() {
+  std::ifstream status("/proc/self/status");
+  std::string word;
+  while (status >> word && word != "VmHWM:") continue;
+  double kibibytes = 0;
+  return status >> kibibytes ? fmt::format(", with a peak of {:.1f} MiB", kibibytes / 1024) : "";
 }
 
 }  // namespace
@@ -40,7 +50,7 @@ std::string PassTimes::report() {
     const double share = total > 0 ? row.seconds / total : 0;
     text += fmt::format("{:10.3f} {:5.1f}% {:6}  {}\n", 1e3 * row.seconds, 100 * share, row.calls, row.name);
   }
-  return text + fmt::format("{:10.3f} {:13}  total\n", 1e3 * total, "");
+  return text + fmt::format("{:10.3f} {:13}  total{}\n", 1e3 * total, "", peak_memory());
 }
 
 PassTimer::PassTimer(std::string_view name) : times_(listener) {
