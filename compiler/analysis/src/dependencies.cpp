@@ -90,31 +90,41 @@ void add_single_writer_dependencies(ir::KernelData& kernel) {
   }
 }
 
-DependencyGraph::DependencyGraph(const ir::KernelData& kernel) {
-  const std::size_t count = kernel.statements.size();
-  std::vector<std::vector<std::size_t>> followers(count);
-  std::vector<std::size_t> waiting(count);
-  for (std::size_t at = 0; at < count; ++at) {
+DependencyGraph::DependencyGraph(const ir::KernelData& kernel)
+    : followers_(kernel.statements.size()), ranks_(followers_.size()), words_(followers_.size() / word_bits + 1) {
+  std::vector<std::size_t> waiting(followers_.size());
+  for (std::size_t at = 0; at < waiting.size(); ++at) {
     for (const Symbol id : kernel.statements[at].dependencies)
-      followers[kernel.statements.position_of(id)].push_back(at);
+      followers_[kernel.statements.position_of(id)].push_back(at);
     waiting[at] = kernel.statements[at].dependencies.size();
     if (waiting[at] == 0) sorted_.push_back(at);
   }
-  words_ = (count + word_bits - 1) / word_bits;
-  ancestors_.resize(count * words_);
-  for (std::size_t next = 0; next < sorted_.size(); ++next) {
-    const std::size_t done = sorted_[next];
-    for (const std::size_t follower : followers[done]) {
-      std::uint64_t* const row = &ancestors_[follower * words_];
-      for (std::size_t word = 0; word < words_; ++word) row[word] |= ancestors_[done * words_ + word];
-      row[done / word_bits] |= std::uint64_t{1} << (done % word_bits);
+  for (std::size_t rank = 0; rank < sorted_.size(); ++rank) {
+    ranks_[sorted_[rank]] = rank;
+    for (const std::size_t follower : followers_[sorted_[rank]]) {
       if (--waiting[follower] == 0) sorted_.push_back(follower);
     }
   }
-  if (sorted_.size() < count) throw cycle_among(kernel, waiting);
+  if (sorted_.size() < waiting.size()) throw cycle_among(kernel, waiting);
+}
+
+void DependencyGraph::find_ancestors() const {
+  ancestors_.resize(sorted_.size() * words_);
+  for (const std::size_t done : sorted_) {
+    for (const std::size_t follower : followers_[done]) {
+      std::uint64_t* const row = &ancestors_[follower * words_];
+      for (std::size_t word = 0; word < words_; ++word) row[word] |= ancestors_[done * words_ + word];
+      row[done / word_bits] |= std::uint64_t{1} << (done % word_bits);
+    }
+  }
 }
 
 bool DependencyGraph::depends_on(std::size_t later, std::size_t earlier) const {
+  if (ranks_[later] <= ranks_[earlier]) return false;
+  if (ancestors_.empty()) {
+    if (std::ranges::binary_search(followers_[earlier], later)) return true;
+    find_ancestors();
+  }
   return ((ancestors_[later * words_ + earlier / word_bits] >> (earlier % word_bits)) & 1U) != 0;
 }
 

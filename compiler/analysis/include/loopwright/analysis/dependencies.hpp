@@ -25,9 +25,13 @@ class DependencyGraph {
   const std::vector<std::size_t>& sorted() const { return sorted_; }
 
  private:
-  std::vector<std::size_t> sorted_;
+  void find_ancestors() const;
+
+  std::vector<std::vector<std::size_t>> followers_;  ///< by statement, ascending
+  std::vector<std::size_t> sorted_, ranks_;          ///< each is the other's inverse
   std::size_t words_ = 0;
-  std::vector<std::uint64_t> ancestors_;
+  /// A row of bits for each statement. That is quadratic, so it waits for a question that no direct dependency answers.
+  mutable std::vector<std::uint64_t> ancestors_;
 };
 
 /// Adds the dependencies that keep each statement out of the groups that it conflicts with.
