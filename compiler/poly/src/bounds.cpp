@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "conjunction.hpp"
+#include "effort.hpp"
 #include "isl.hpp"
 #include "loopwright/support/ranges.hpp"
 
@@ -44,6 +45,7 @@ void widen(Interval& range, const Interval& other) {
 }  // namespace
 
 Interval constant_range(const Set& set, const Affine& value) {
+  const Effort effort;
   std::optional<Interval> whole;
   const Set probed = set & equal(probe(), value);
   for (Conjunction piece : probed.pieces()) {
@@ -52,7 +54,7 @@ Interval constant_range(const Set& set, const Affine& value) {
     const bool is_plain = all_of(piece, [](const Constraint& constraint) {
       return constraint.value.terms().size() == 1 && constraint.value.terms()[0].name == probe();
     });
-    if (!is_plain && isl::is_empty(piece)) continue;
+    if (!is_plain && Set(piece).is_empty()) continue;
     const Interval range = is_plain ? plain_range(piece, probe()) : isl::range_of(Set(piece), probe());
     if (whole) {
       widen(*whole, range);
@@ -77,6 +79,7 @@ Bounds bounds_of(const Conjunction& constraints, Symbol name) {
 }
 
 Bounds bounds_in(const Set& set, const Affine& value, const Symbols& given) {
+  const Effort effort;
   Bounds bounds = candidate_bounds(set, value, given);
   if (set.pieces().size() <= 1) return bounds;
   // A piece's bound serves the whole set if the others overstep it by a constant at most.
@@ -94,6 +97,7 @@ Bounds bounds_in(const Set& set, const Affine& value, const Symbols& given) {
 }
 
 std::optional<Affine> maximum(const Set& set, const Affine& value, const Symbols& given) {
+  const Effort effort;
   Symbols kept = given;
   kept.push_back(probe());
   const Set values = (set & equal(probe(), value)).project_onto(kept);
@@ -122,6 +126,7 @@ std::optional<Affine> minimum(const Set& set, const Affine& value, const Symbols
 }
 
 std::optional<Window> constant_window(const Set& set, const Affine& value, const Symbols& given) {
+  const Effort effort;
   std::vector<Affine> bases{0};
   const Bounds bounds = candidate_bounds(set, value, given);
   for (const std::vector<Affine>* side : {&bounds.lower, &bounds.upper}) {

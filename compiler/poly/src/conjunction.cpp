@@ -4,7 +4,9 @@
 #include <numeric>
 #include <span>
 #include <tuple>
+#include <utility>
 
+#include "effort.hpp"
 #include "loopwright/poly/bounds.hpp"
 #include "loopwright/support/format.hpp"
 #include "loopwright/support/ranges.hpp"
@@ -30,24 +32,29 @@ const Term* lone_unit_quotient(const Affine& value) {
 
 std::int64_t sign_of(const Constraint& constraint) { return constraint.value.terms()[0].coefficient > 0 ? 1 : -1; }
 
-/// Adds the constraint with no common factor and no lone quotient. An equality gets a positive first coefficient.
-bool add_reduced(Constraint constraint, Conjunction& reduced) {
-  auto& [value, is_equality] = constraint;
+/// Rids the constraint at `position` of a common factor and of a lone quotient, which may add another at the end. An
+/// equality gets a positive first coefficient. Returns false if it cannot hold.
+bool reduce(Conjunction& constraints, std::size_t position) {
+  auto& [value, is_equality] = constraints[position];
   if (value.is_constant()) return is_equality ? value.constant() == 0 : value.constant() >= 0;
   if (const std::int64_t factor = common_factor(value); factor > 1) {
     if (is_equality && value.constant() % factor != 0) return false;
     value = floor_divide(value, factor);
   }
-  if (const Term* term = lone_unit_quotient(value)) {
-    if (is_equality) return add_reduced({value}, reduced) && add_reduced({-value}, reduced);
+  const Term* term = lone_unit_quotient(value);
+  if (term == nullptr) {
+    if (is_equality && sign_of(constraints[position]) < 0) value = -value;
+    return true;
+  }
+  if (std::exchange(is_equality, false)) {
+    constraints.push_back({-value});
+  } else {
     // floor(x/d) >= y is x >= d*y, and floor(x/d) <= y is x < d*(y + 1).
     const auto& [numerator, denominator] = *term->quotient;
     const Affine rest = (value - Affine(*term)) * denominator;
-    return add_reduced({term->coefficient > 0 ? rest + numerator : rest - numerator + (denominator - 1)}, reduced);
+    value = term->coefficient > 0 ? rest + numerator : rest - numerator + (denominator - 1);
   }
-  if (is_equality && sign_of(constraint) < 0) value = -value;
-  reduced.push_back(std::move(constraint));
-  return true;
+  return reduce(constraints, position);
 }
 
 /// Orders constraints by the direction that they bound, from whichever side.
@@ -63,26 +70,41 @@ std::strong_ordering compare_directions(const Constraint& one, const Constraint&
   return std::strong_ordering::equal;
 }
 
-/// Of constraints on one direction, moves the tightest from each side to `kept`.
-bool keep_tightest(std::span<Constraint> parallel, Conjunction& kept) {
-  Constraint* lower = nullptr;
-  Constraint* upper = nullptr;
+bool precedes(const Constraint* one, const Constraint* other) { return compare_directions(*one, *other) < 0; }
+
+/// Of constraints on one direction, adds the tightest from each side to `kept`.
+bool keep_tightest(std::span<const Constraint* const> parallel, Conjunction& kept) {
+  const Constraint* lower = nullptr;
+  const Constraint* upper = nullptr;
   std::int64_t low = 0, high = 0;
-  for (Constraint& constraint : parallel) {
-    const bool is_lower = sign_of(constraint) > 0;
-    const std::int64_t limit = -sign_of(constraint) * constraint.value.constant();
-    if (is_lower && (lower == nullptr || limit > low)) std::tie(lower, low) = std::pair(&constraint, limit);
-    if ((!is_lower || constraint.is_equality) && (upper == nullptr || limit < high))
-      std::tie(upper, high) = std::pair(&constraint, limit);
+  for (const Constraint* constraint : parallel) {
+    const bool is_lower = sign_of(*constraint) > 0;
+    const std::int64_t limit = -sign_of(*constraint) * constraint->value.constant();
+    if (is_lower && (lower == nullptr || limit > low)) std::tie(lower, low) = std::pair(constraint, limit);
+    if ((!is_lower || constraint->is_equality) && (upper == nullptr || limit < high))
+      std::tie(upper, high) = std::pair(constraint, limit);
   }
   if (lower != nullptr && upper != nullptr && low >= high) {
-    kept.push_back({std::move(lower->value), true});
+    kept.emplace_back(*lower).is_equality = true;
     return low == high;
   }
-  for (Constraint* side : {lower, upper}) {
-    if (side != nullptr) kept.push_back({std::move(side->value)});
+  for (const Constraint* side : {lower, upper}) {
+    if (side != nullptr) kept.emplace_back(*side).is_equality = false;
   }
   return true;
+}
+
+/// The constraints are reduced, and sorted by their directions.
+std::optional<Conjunction> tightest_of(const std::vector<const Constraint*>& sorted) {
+  Conjunction kept;
+  kept.reserve(sorted.size());
+  for (auto first = sorted.begin(); first != sorted.end();) {
+    const auto last =
+        std::find_if(first + 1, sorted.end(), [&](const Constraint* next) { return precedes(*first, next); });
+    if (!keep_tightest({first, last}, kept)) return std::nullopt;
+    first = last;
+  }
+  return kept;
 }
 
 void narrow(Interval& range, const Interval& other) {
@@ -162,6 +184,7 @@ bool eliminate(Conjunction& constraints, Symbols& names, bool exactly) {
   constexpr std::int64_t most_exact_growth = 8;
   constexpr std::int64_t most_growth = 2000;
   while (!names.empty()) {
+    spend(names.size() * constraints.size());
     Symbol best;
     std::int64_t least_growth = exactly ? most_exact_growth : most_growth;
     for (const Symbol name : names) {
@@ -211,21 +234,33 @@ void name_quotients(Conjunction& constraints, Symbols& names) {
 }  // namespace
 
 bool normalize(Conjunction& constraints) {
-  Conjunction reduced;
-  reduced.reserve(constraints.size());
-  for (Constraint& constraint : constraints) {
-    if (!add_reduced(std::move(constraint), reduced)) return false;
+  constexpr std::size_t steps_per_constraint = 50;
+  spend(steps_per_constraint * constraints.size());
+  for (std::size_t at = 0; at < constraints.size(); ++at) {
+    if (!reduce(constraints, at)) return false;
   }
-  std::ranges::sort(reduced,
-                    [](const Constraint& one, const Constraint& other) { return compare_directions(one, other) < 0; });
-  constraints.clear();
-  for (auto first = reduced.begin(); first != reduced.end();) {
-    const auto last = std::find_if(first + 1, reduced.end(),
-                                   [&](const Constraint& next) { return compare_directions(*first, next) != 0; });
-    if (!keep_tightest({first, last}, constraints)) return false;
-    first = last;
+  if (constraints.size() == 1 && !constraints[0].value.is_constant()) return true;
+  std::vector<const Constraint*> sorted;
+  sorted.reserve(constraints.size());
+  for (const Constraint& constraint : constraints) {
+    if (!constraint.value.is_constant()) sorted.push_back(&constraint);
   }
-  return true;
+  std::ranges::sort(sorted, precedes);
+  std::optional<Conjunction> kept = tightest_of(sorted);
+  if (kept) constraints = std::move(*kept);
+  return kept.has_value();
+}
+
+std::optional<Conjunction> intersection(const Conjunction& one, const Conjunction& other) {
+  std::vector<const Constraint*> sorted;
+  sorted.reserve(one.size() + other.size());
+  auto next = other.begin();
+  for (const Constraint& constraint : one) {
+    while (next != other.end() && precedes(&*next, &constraint)) sorted.push_back(&*next++);
+    sorted.push_back(&constraint);
+  }
+  while (next != other.end()) sorted.push_back(&*next++);
+  return tightest_of(sorted);
 }
 
 bool mentions(const Conjunction& constraints, Symbol name) {
@@ -272,6 +307,7 @@ bool eliminate_quotients_of(Conjunction& constraints, Symbol name) {
 
 Interval plain_range(const Conjunction& constraints, const Affine& value) {
   Interval sum{value.constant(), value.constant()};
+  spend(value.terms().size() * constraints.size());
   for (const Term& term : value.terms()) {
     Interval range;
     if (term.quotient) {

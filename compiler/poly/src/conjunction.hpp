@@ -14,6 +14,9 @@ std::strong_ordering compare_atoms(const Term& left, const Term& right);
 /// Tightens, sorts and merges the constraints. Returns false if they plainly contradict each other.
 bool normalize(Conjunction& constraints);
 
+/// Both are normalized, and so is the result. There is none if they plainly contradict each other.
+std::optional<Conjunction> intersection(const Conjunction& one, const Conjunction& other);
+
 bool mentions(const Conjunction& constraints, Symbol name);
 Symbols symbols_of(const Conjunction& constraints);
 

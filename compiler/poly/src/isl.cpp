@@ -14,6 +14,7 @@
 #include <isl/val.h>
 
 #include "conjunction.hpp"
+#include "effort.hpp"
 #include "loopwright/support/ranges.hpp"
 
 namespace loopwright::poly::isl {
@@ -64,7 +65,7 @@ isl_ctx* fresh_context() {
     isl_ctx_set_max_operations(made.get(), most_operations);
     return made;
   }();
-  isl_ctx_reset_operations(context.get());
+  if (Effort::is_new_to_isl()) isl_ctx_reset_operations(context.get());
   isl_ctx_reset_error(context.get());
   return context.get();
 }

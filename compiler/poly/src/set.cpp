@@ -4,18 +4,29 @@
 #include <span>
 
 #include "conjunction.hpp"
+#include "effort.hpp"
 #include "isl.hpp"
 #include "loopwright/support/format.hpp"
 #include "loopwright/support/ranges.hpp"
+#include "omega.hpp"
 
 namespace loopwright::poly {
 namespace {
 
 constexpr std::size_t most_pieces = 4096;
 
-Conjunction with(Conjunction constraints, const Constraint& more) {
-  constraints.push_back(more);
-  return constraints;
+std::span<const Constraint> only(const Constraint& constraint) { return {&constraint, 1}; }
+
+Conjunction joined(Parts parts) {
+  Conjunction all;
+  for (const std::span<const Constraint> part : parts) append(all, part);
+  return all;
+}
+
+void add_piece(std::vector<Conjunction>& pieces, Conjunction piece) {
+  if (pieces.size() == most_pieces) throw TooHard();
+  spend(pieces.size());
+  if (!contains(pieces, piece)) pieces.push_back(std::move(piece));
 }
 
 /// The alternatives in which `constraint` fails.
@@ -24,59 +35,60 @@ Conjunction failures_of(const Constraint& constraint) {
   return {{-constraint.value - 1}};
 }
 
-bool has_no_points(Conjunction constraints) {
-  if (!normalize(constraints)) return true;
-  Symbols names = symbols_of(constraints);
-  if (!eliminate_exactly(constraints, names)) return true;
-  return !constraints.empty() && isl::is_empty(constraints);
+bool has_no_points(Parts parts) {
+  if (const std::optional<bool> has_points = omega_test(parts)) return !*has_points;
+  return isl::is_empty(joined(parts));
+}
+
+bool has_points_in(const Conjunction& piece, const Set& set) {
+  return any_of(set.pieces(), [&](const Conjunction& other) { return !has_no_points({piece, other}); });
 }
 
 bool implies(const Conjunction& constraints, const Constraint& wanted) {
   return plainly_implies(constraints, wanted) || all_of(failures_of(wanted), [&](const Constraint& failure) {
-           return has_no_points(with(constraints, failure));
+           return has_no_points({constraints, only(failure)});
          });
 }
 
 /// Appends disjoint pieces that make up `piece` less `hole`.
 void subtract(Conjunction piece, const Conjunction& hole, std::vector<Conjunction>& rest) {
-  Conjunction overlap = piece;
-  append(overlap, hole);
-  if (has_no_points(std::move(overlap))) return rest.push_back(std::move(piece));
+  if (has_no_points({piece, hole})) return rest.push_back(std::move(piece));
   for (const Constraint& constraint : hole) {
     if (plainly_implies(piece, constraint)) continue;
     const std::size_t before = rest.size();
     for (const Constraint& failure : failures_of(constraint)) {
-      if (Conjunction outside = with(piece, failure); !has_no_points(outside)) rest.push_back(std::move(outside));
+      if (!has_no_points({piece, only(failure)})) rest.push_back(joined({piece, only(failure)}));
     }
     if (rest.size() > before) piece.push_back(constraint);
   }
 }
 
 /// Drops what follows from the context and the other constraints, trying the most involved ones first.
-Conjunction without_redundancy(Conjunction constraints, const Set& context) {
+Conjunction without_redundancy(const Conjunction& piece, const Set& context) {
   const std::vector<Conjunction>& cases = context.pieces();
-  std::erase_if(constraints, [&](const Constraint& constraint) {
-    return all_of(cases, [&](const Conjunction& known) { return plainly_implies(known, constraint); });
-  });
+  Conjunction constraints;
+  for (const Constraint& constraint : piece) {
+    if (!all_of(cases, [&](const Conjunction& known) { return plainly_implies(known, constraint); }))
+      constraints.push_back(constraint);
+  }
   for (std::size_t at = constraints.size(); at-- > 0;) {
-    const auto follows_in = [&](Conjunction known) {
-      for (std::size_t other = 0; other < constraints.size(); ++other) {
-        if (other != at) known.push_back(constraints[other]);
-      }
-      return implies(known, constraints[at]);
+    const std::span<const Constraint> all = constraints;
+    const auto can_fail = [&](const Constraint& failure) {
+      return !all_of(cases, [&](const Conjunction& known) {
+        return has_no_points({known, all.first(at), all.subspan(at + 1), only(failure)});
+      });
     };
-    if (all_of(cases, follows_in)) constraints.erase(constraints.begin() + static_cast<std::ptrdiff_t>(at));
+    if (!any_of(failures_of(constraints[at]), can_fail))
+      constraints.erase(constraints.begin() + static_cast<std::ptrdiff_t>(at));
   }
   return constraints;
 }
 
 std::optional<Point> small_point_of(Conjunction constraints, const Symbols& names) {
-  if (has_no_points(constraints)) return std::nullopt;
+  if (has_no_points({constraints})) return std::nullopt;
   const auto try_adding = [&](const Conjunction& more) {
-    Conjunction narrowed = constraints;
-    append(narrowed, more);
-    if (has_no_points(narrowed)) return false;
-    constraints = std::move(narrowed);
+    if (has_no_points({constraints, more})) return false;
+    append(constraints, more);
     return true;
   };
   for (const Symbol name : names) try_adding({{name}});
@@ -131,23 +143,18 @@ Set::Set(Conjunction constraints) {
   *this = union_of(std::move(pieces));
 }
 
-Set Set::nothing() { return union_of({}); }
+Set Set::nothing() { return of_normalized({}); }
 
 Set Set::union_of(std::vector<Conjunction> pieces) {
   std::vector<Conjunction> kept;
   for (Conjunction& piece : pieces) {
-    if (normalize(piece)) kept.push_back(std::move(piece));
+    if (normalize(piece)) add_piece(kept, std::move(piece));
   }
   return of_normalized(std::move(kept));
 }
 
 Set Set::of_normalized(std::vector<Conjunction> pieces) {
-  if (pieces.size() > most_pieces) throw TooHard();
   if (contains(pieces, Conjunction())) return {};
-  for (std::size_t at = pieces.size(); at-- > 1;) {
-    if (contains(std::span(pieces).first(at), pieces[at]))
-      pieces.erase(pieces.begin() + static_cast<std::ptrdiff_t>(at));
-  }
   Set set;
   set.data_ = std::make_shared<const Data>(Data{std::move(pieces)});
   return set;
@@ -188,6 +195,7 @@ Set Set::substitute(const Substitution& values) const {
 }
 
 Set Set::project_out(const Symbols& names) const {
+  const Effort effort;
   if (!any_of(names, [&](Symbol name) { return mentions(name); })) return *this;
   std::vector<Conjunction> projected;
   for (Conjunction piece : pieces()) {
@@ -205,6 +213,7 @@ Set Set::project_out(const Symbols& names) const {
 Set Set::project_onto(const Symbols& names) const { return project_out(without(symbols(), names)); }
 
 Set Set::shadow(const Symbols& names) const {
+  const Effort effort;
   if (!any_of(names, [&](Symbol name) { return mentions(name); })) return *this;
   std::vector<Conjunction> projected;
   for (Conjunction piece : pieces()) {
@@ -214,27 +223,35 @@ Set Set::shadow(const Symbols& names) const {
 }
 
 Set Set::gist(const Set& context) const {
+  const Effort effort;
   std::vector<Conjunction> simpler;
   for (const Conjunction& piece : pieces()) {
-    if (pieces().size() == 1 || !(Set(piece) & context).is_empty())
-      simpler.push_back(without_redundancy(piece, context));
+    if (pieces().size() == 1 || has_points_in(piece, context)) simpler.push_back(without_redundancy(piece, context));
   }
   Set result = union_of(std::move(simpler));
   return result.pieces().size() > 1 && result.includes(context) ? Set() : result;
 }
 
 Set Set::simplify() const {
+  const Effort effort;
   if (is_empty()) return nothing();
   return (pieces().size() > 1 ? isl::coalesce(*this) : *this).gist({});
 }
 
 Set Set::last_in(const Symbols& order) const { return order.empty() ? *this : isl::last_in(*this, order); }
 
-bool Set::is_empty() const { return all_of(pieces(), has_no_points); }
+bool Set::is_empty() const {
+  const Effort effort;
+  return all_of(pieces(), [](const Conjunction& piece) { return has_no_points({piece}); });
+}
 
-bool Set::meets(const Set& other) const { return !(*this & other).is_empty(); }
+bool Set::meets(const Set& other) const {
+  const Effort effort;
+  return any_of(pieces(), [&](const Conjunction& piece) { return has_points_in(piece, other); });
+}
 
 bool Set::includes(const Set& other) const {
+  const Effort effort;
   if (data_ == other.data_) return true;
   if (pieces().size() != 1) return (other - *this).is_empty();
   return all_of(other.pieces(), [&](const Conjunction& piece) {
@@ -251,6 +268,7 @@ bool Set::holds_at(const Point& point) const {
 }
 
 std::optional<Point> Set::small_point() const {
+  const Effort effort;
   const Symbols names = symbols();
   for (const Conjunction& piece : pieces()) {
     if (std::optional<Point> point = small_point_of(piece, names)) return point;
@@ -264,18 +282,22 @@ Set operator&(const Set& left, const Set& right) {
   if (left.pieces().size() * right.pieces().size() > most_pieces) throw TooHard();
   std::vector<Conjunction> pieces;
   for (const Conjunction& one : left.pieces()) {
-    for (const Conjunction& other : right.pieces()) append(pieces.emplace_back(one), other);
+    for (const Conjunction& other : right.pieces()) {
+      if (std::optional<Conjunction> both = intersection(one, other)) add_piece(pieces, std::move(*both));
+    }
   }
-  return Set::union_of(std::move(pieces));
+  return Set::of_normalized(std::move(pieces));
 }
 
 Set operator|(const Set& left, const Set& right) {
+  if (left.pieces().empty()) return right;
   std::vector<Conjunction> pieces = left.pieces();
-  append(pieces, right.pieces());
+  for (const Conjunction& piece : right.pieces()) add_piece(pieces, piece);
   return Set::of_normalized(std::move(pieces));
 }
 
 Set operator-(const Set& left, const Set& right) {
+  const Effort effort;
   std::vector<Conjunction> pieces = left.pieces();
   for (const Conjunction& hole : right.pieces()) {
     std::vector<Conjunction> rest;

@@ -11,7 +11,7 @@
 namespace loopwright {
 namespace {
 
-constexpr std::size_t reserve_bytes = std::size_t{192} << 10U;
+constexpr std::size_t reserve_bytes = std::size_t{3} << 20U;
 constexpr std::size_t new_stack_bytes = std::size_t{32} << 20U;
 
 /// The addresses of a thread's stack, which grows downwards. It is empty if the system does not tell.
