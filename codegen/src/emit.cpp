@@ -6,6 +6,7 @@
 #include "loopwright/support/format.hpp"
 #include "loopwright/support/pass_times.hpp"
 #include "loopwright/support/ranges.hpp"
+#include "loopwright/support/stack.hpp"
 #include "loopwright/support/text.hpp"
 
 namespace loopwright::codegen {
@@ -45,6 +46,7 @@ void add_c_entries(Context& context, Source& source, std::vector<std::string>& f
 }  // namespace
 
 Source emit(const lower::Program& program) {
+  if (is_stack_low()) return with_ample_stack([&] { return emit(program); });
   const PassTimer timer("print the source");
   Context context(program, dialect_of(program.target));
   context.library.need(context.dialect.first_lines);

@@ -7,6 +7,7 @@
 #include "loopwright/lower/rewrites.hpp"
 #include "loopwright/support/format.hpp"
 #include "loopwright/support/ranges.hpp"
+#include "loopwright/support/stack.hpp"
 
 namespace loopwright {
 namespace frontend {
@@ -112,7 +113,7 @@ ir::KernelData create(const std::vector<Text>& domain_texts, const std::vector<I
 Kernel make_kernel(const OneOrMore<Text>& domains, const OneOrMore<Instruction>& instructions,
                    const KernelOptions& options, const CallSite& call) {
   try {
-    return frontend::create(domains, instructions, options, call);
+    return with_ample_stack([&] { return frontend::create(domains, instructions, options, call); });
   } catch (const Error& failure) {
     throw failure.or_at(call);
   }

@@ -30,8 +30,9 @@ struct Context {
 
 class Collector {
  public:
-  Collector(const ir::KernelData& kernel, FunctionRef<void(const Evaluation&)> visitor)
-      : kernel_(kernel), visitor_(visitor) {}
+  /// `only` is the variable whose accesses are wanted, if not all are.
+  Collector(const ir::KernelData& kernel, FunctionRef<void(const Evaluation&)> visitor, Symbol only = {})
+      : kernel_(kernel), visitor_(visitor), only_(only) {}
 
   std::vector<Access> collect(const ir::Statement& statement) {
     Context context{statement.loops, statement.loops.domain};
@@ -46,7 +47,7 @@ class Collector {
     for (const ir::Binding& binding : statement.bindings) read(expanded(binding.value), context);
     for (const Expr& named : statement.reads) read(expanded(named), context);
     for (const Expr& target : statement.targets) touch(expanded(target), context, {.is_write = true});
-    append(reads_, writes_);
+    for (Access& write : writes_) reads_.push_back(std::move(write));
     return std::move(reads_);
   }
 
@@ -109,24 +110,28 @@ class Collector {
     ++subscript_depth_;
     ir::for_each_operand(expr, [&](const Expr& subscript) { read(subscript, context); });
     --subscript_depth_;
+    if (only_ && expr->symbol != only_) return;
     access.element = expr;
     access.loops = context.loops;
     access.where = context.where;
     access.is_conditional = context.is_conditional;
-    const ir::Variable* variable = kernel_.variables.find(expr->symbol);
-    access.subscripts.resize(variable != nullptr ? variable->axes.size() : 0);
     if (expr.is(Kind::load) && !expr->operands.empty()) {
       access.subscripts = map_to_vector(
           expr->operands, [&](const Expr& subscript) { return ir::to_affine(subscript, dimensions_of(context)); });
+    } else if (const ir::Variable* variable = kernel_.variables.find(expr->symbol)) {
+      access.subscripts.resize(variable->axes.size());
     }
     (access.is_write ? writes_ : reads_).push_back(std::move(access));
   }
 
   const ir::KernelData& kernel_;
   FunctionRef<void(const Evaluation&)> visitor_;
+  Symbol only_;
   std::vector<Access> reads_, writes_;
   int subscript_depth_ = 0;
 };
+
+void ignore(const Evaluation& /*evaluation*/) {}
 
 class ReadCollector {
  public:
@@ -165,7 +170,11 @@ bool Access::is_affine() const {
 }
 
 std::vector<Access> accesses_of(const ir::KernelData& kernel, const ir::Statement& statement) {
-  return Collector(kernel, [](const Evaluation& /*evaluation*/) {}).collect(statement);
+  return Collector(kernel, ignore).collect(statement);
+}
+
+std::vector<Access> accesses_to(Symbol variable, const ir::KernelData& kernel, const ir::Statement& statement) {
+  return Collector(kernel, ignore, variable).collect(statement);
 }
 
 void for_each_evaluation(const ir::KernelData& kernel, const ir::Statement& statement,

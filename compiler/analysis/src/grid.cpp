@@ -51,23 +51,38 @@ HardwareRange range_of(const ir::KernelData& kernel, const ir::Iname& iname, con
       .help("bound it by arguments, not by temporaries, or keep it sequential");
 }
 
-}  // namespace
-
-std::map<Symbol, HardwareRange> hardware_ranges(const ir::KernelData& kernel) {
-  std::map<Symbol, HardwareRange> ranges;
-  if (!any_of(kernel.inames, [](const ir::Iname& iname) { return iname.tag.is_hardware(); })) return ranges;
+std::map<Symbol, Uses> uses_of_hardware_inames(const ir::KernelData& kernel) {
   std::map<Symbol, Uses> uses;
+  if (!any_of(kernel.inames, [](const ir::Iname& iname) { return iname.tag.is_hardware(); })) return uses;
   for (const ir::Statement& statement : kernel.statements) {
     ir::for_each_nest(kernel, statement, [&](const ir::Loops& loops) {
       for (const Symbol iname : loops.inames) {
         if (!kernel.tag_of(iname).is_hardware()) continue;
-        Uses& known = uses.try_emplace(iname, Uses{{}, loops.inames}).first->second;
+        const auto [entry, is_new] = uses.try_emplace(iname);
+        Uses& known = entry->second;
         add_unique(known.domains, loops.domain);
-        known.companions = common(std::move(known.companions), loops.inames);
+        known.companions = is_new ? loops.inames : common(std::move(known.companions), loops.inames);
       }
     });
   }
-  for (const auto& [iname, known] : uses) ranges.emplace(iname, range_of(kernel, kernel.inames.at(iname), known));
+  return uses;
+}
+
+bool is_plainly_below(const Uses& uses, Symbol iname, std::int64_t size) {
+  return all_of(uses.domains, [&](const poly::Set& domain) {
+    return all_of(domain.pieces(), [&](const poly::Conjunction& piece) {
+      const poly::Interval range = poly::plain_range(piece, iname);
+      return range.is_finite() && *range.low >= 0 && *range.high < size;
+    });
+  });
+}
+
+}  // namespace
+
+std::map<Symbol, HardwareRange> hardware_ranges(const ir::KernelData& kernel) {
+  std::map<Symbol, HardwareRange> ranges;
+  for (const auto& [iname, uses] : uses_of_hardware_inames(kernel))
+    ranges.emplace(iname, range_of(kernel, kernel.inames.at(iname), uses));
   return ranges;
 }
 
@@ -83,11 +98,12 @@ std::int64_t work_items_of(const ir::Iname& iname, const HardwareRange& range) {
 
 std::array<std::int64_t, 3> group_size(const ir::KernelData& kernel) {
   std::array<std::int64_t, 3> size{};
-  for (const auto& [name, range] : hardware_ranges(kernel)) {
+  for (const auto& [name, uses] : uses_of_hardware_inames(kernel)) {
     const ir::Iname& iname = kernel.inames.at(name);
     if (iname.tag.kind != TagKind::local) continue;
     std::int64_t& longest = size.at(static_cast<std::size_t>(iname.tag.number));
-    longest = std::max(longest, work_items_of(iname, range));
+    if (longest > 0 && is_plainly_below(uses, name, longest)) continue;
+    longest = std::max(longest, work_items_of(iname, range_of(kernel, iname, uses)));
   }
   return size;
 }

@@ -26,14 +26,13 @@ Symbols replace_names(const Symbols& names, const Symbols& old, const Symbols& f
 
 /// The rules that a statement invokes, to any depth.
 void collect_rules(const Expr& expr, const Table<Rule>& rules, std::unordered_set<Symbol>& found) {
-  visit(expr, [&](const Expr& node) {
-    if (node.is(Kind::invoke) && found.insert(node->symbol).second) {
-      collect_rules(rules.at(node->symbol).body, rules, found);
-    }
+  visit(expr, Kind::invoke, [&](const Expr& node) {
+    if (found.insert(node->symbol).second) collect_rules(rules.at(node->symbol).body, rules, found);
   });
 }
 
 void visit_nests(const Expr& expr, const Loops& around, FunctionRef<void(const Loops&)> visitor) {
+  if (!expr.holds_loops()) return;
   const Loops nest = expr->loops ? around.around(*expr->loops) : Loops();
   if (expr->loops) visitor(nest);
   for_each_operand(expr, [&](const Expr& operand) { visit_nests(operand, expr->loops ? nest : around, visitor); });
@@ -71,11 +70,10 @@ class Reindexer {
   }
 
  private:
-  bool has_old(const Symbols& inames) const {
-    return any_of(old_, [&](Symbol iname) { return contains(inames, iname); });
-  }
+  bool has_old(const Symbols& inames) const { return contains_any(inames, old_); }
 
   bool uses_old(const Expr& expr) {
+    if (!expr.holds_loops() && !expr.holds(Kind::invoke)) return false;
     bool found = false;
     visit(expr, [&](const Expr& node) {
       if (node->loops && has_old(node->loops->inames)) found = true;
@@ -123,9 +121,8 @@ class Reindexer {
     // Statements of one domain share their set, and go on sharing it.
     const auto [entry, is_new] = domains_.try_emplace(loops.domain.identity(), loops.domain, loops.domain);
     if (is_new) entry->second.second = loops.domain.substitute(change_.values) & change_.constraints;
-    Loops changed = Loops{{}, {}, loops.origin}.substitute(change_.values);
-    changed.inames = replace_names(loops.inames, old_, fresh_);
-    changed.domain = entry->second.second;
+    Loops changed{replace_names(loops.inames, old_, fresh_), entry->second.second, loops.origin};
+    for (Origin& origin : changed.origin) origin.value = origin.value.substitute(change_.values);
     return changed;
   }
 
@@ -167,7 +164,7 @@ class Reindexer {
   void retire_old_inames() {
     for (const Symbol rule : kernel_.rules.names()) reindex_rule(rule);
     for (Loops& loops : kernel_.idle_loops) {
-      const bool has_all = without(old_, loops.inames).empty();
+      const bool has_all = contains_all(loops.inames, old_);
       loops = has_all || !has_old(loops.inames)
                   ? reindex(loops, {})
                   : Loops::as_written(without(loops.inames, old_), loops.domain.project_out(old_));
@@ -216,7 +213,7 @@ poly::Set domain_of(const KernelData& kernel, const Symbols& inames, const Symbo
   std::vector<poly::Set> seen;
   poly::Set whole = poly::Set::nothing();
   const auto add = [&](const Loops& loops) {
-    if (!without(inames, loops.inames).empty() || contains(seen, loops.domain)) return;
+    if (!contains_all(loops.inames, inames) || contains(seen, loops.domain)) return;
     seen.push_back(loops.domain);
     const auto is_other = [&](Symbol name) {
       return !contains(inames, name) && !contains(given, name) && !kernel.variables.contains(name);

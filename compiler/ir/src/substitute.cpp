@@ -165,8 +165,7 @@ Symbols free_names(const Expr& expr) {
 
 Expr expand_rules(const Expr& expr, const Table<Rule>& rules) {
   if (rules.empty()) return expr;
-  return rewrite(expr, [&](const Expr& node) {
-    if (!node.is(Kind::invoke)) return node;
+  return rewrite(expr, Kind::invoke, [&](const Expr& node) {
     const Rule& rule = rules.at(node->symbol);
     // The body is expanded after its parameters are gone, so that they cannot capture an iname of an inner rule.
     Substitution arguments;

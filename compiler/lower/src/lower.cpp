@@ -11,6 +11,7 @@
 #include "loopwright/ir/reindex.hpp"
 #include "loopwright/lower/rewrites.hpp"
 #include "loopwright/support/pass_times.hpp"
+#include "loopwright/support/stack.hpp"
 #include "optimize/optimize.hpp"
 #include "pipelines.hpp"
 #include "prepare.hpp"
@@ -175,7 +176,7 @@ class Lowering {
 Program lower(const ir::KernelData& kernel, const LowerOptions& options) {
   const PassTimer timer("lower");
   try {
-    return Lowering(kernel, options).run();
+    return with_ample_stack([&] { return Lowering(kernel, options).run(); });
   } catch (const poly::TooHard& fault) {
     throw fault.or_at(kernel.span);
   }

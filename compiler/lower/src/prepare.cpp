@@ -153,7 +153,9 @@ void drop_idle_hardware_inames(ir::KernelData& kernel) {
 void align_hardware_inames(ir::KernelData& kernel) {
   // A base may mention another hardware iname, whose own shift then changes it.
   for (const TagKind kind : {TagKind::local, TagKind::group}) {
-    for (const auto& [name, range] : analysis::hardware_ranges(kernel)) {
+    const std::map<Symbol, analysis::HardwareRange> ranges = analysis::hardware_ranges(kernel);
+    if (all_of(ranges, [](const auto& entry) { return entry.second.base == 0; })) return;
+    for (const auto& [name, range] : ranges) {
       if (range.base == 0 || kernel.tag_of(name).kind != kind) continue;
       const ir::Iname iname = kernel.inames.at(name);
       ir::reindex(kernel, {{{name, range.base + name}}, {iname}, {}, iname.tagged_by});
@@ -191,7 +193,7 @@ void remove_stage_marks(ir::KernelData& kernel) {
   for (const ir::Statement& statement : ir::Table(kernel.statements)) {
     if (statement.serves) kernel.statements.edit(statement.name, [](ir::Statement& part) { part.serves = {}; });
   }
-  ir::rewrite(kernel, [](const ir::Expr& node) { return node.is(ir::Kind::staged) ? node[0] : node; });
+  ir::rewrite(kernel, ir::Kind::staged, [](const ir::Expr& node) { return node[0]; });
 }
 
 }  // namespace loopwright::lower

@@ -11,6 +11,7 @@
 namespace loopwright {
 namespace {
 
+// Enough for the recursions that limits keep short: brackets, blocks and loops nest only some hundred deep.
 constexpr std::size_t reserve_bytes = std::size_t{3} << 20U;
 constexpr std::size_t new_stack_bytes = std::size_t{32} << 20U;
 

@@ -8,6 +8,7 @@
 #include "loopwright/support/format.hpp"
 #include "loopwright/support/pass_times.hpp"
 #include "loopwright/support/ranges.hpp"
+#include "loopwright/support/stack.hpp"
 #include "script/evaluator.hpp"
 #include "script/lpy.hpp"
 
@@ -92,6 +93,7 @@ Span read_source(const std::string& path) {
 }
 
 LoadedKernel load(const Span& source, Language language, const Catalog& catalog, const LoadOptions& options) {
+  if (is_stack_low()) return with_ample_stack([&] { return load(source, language, catalog, options); });
   if (options.schedule == "none") {
     LoadOptions reference = options;
     reference.schedule.clear();

@@ -8,6 +8,7 @@
 #include "loopwright/ir/loops.hpp"
 #include "loopwright/support/format.hpp"
 #include "loopwright/support/ranges.hpp"
+#include "loopwright/support/stack.hpp"
 
 namespace loopwright::frontend {
 namespace {
@@ -124,8 +125,12 @@ class Parser {
  public:
   explicit Parser(Tokens& tokens) : tokens_(tokens) {}
 
-  /// `a if c else b if d else e`
   Expr expression() {
+    return with_ample_stack([&] { return conditional(); });
+  }
+
+  /// `a if c else b if d else e`
+  Expr conditional() {
     std::vector<std::pair<Operand, Operand>> arms;
     Operand value = operators();
     while (tokens_.accept("if")) {

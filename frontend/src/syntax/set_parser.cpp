@@ -5,6 +5,7 @@
 #include "loopwright/frontend/parse.hpp"
 #include "loopwright/support/format.hpp"
 #include "loopwright/support/ranges.hpp"
+#include "loopwright/support/stack.hpp"
 #include "syntax/quantity.hpp"
 
 namespace loopwright::frontend {
@@ -346,7 +347,7 @@ template <class Read>
 auto read_at(const Text& text, const Read& read) {
   try {
     Parser parser(text);
-    return read(parser);
+    return with_ample_stack([&] { return read(parser); });
   } catch (const Error& failure) {
     throw failure.or_at(text.span());
   }

@@ -48,10 +48,8 @@ bool overwrites(const ir::KernelData& callee, Symbol parameter, const Affines& l
   if (any_of(callee.statements, [](const Statement& statement) { return static_cast<bool>(statement.exits); }))
     return false;
   for (const Statement& statement : callee.statements) {
-    for (const analysis::Access& access : analysis::accesses_of(callee, statement)) {
-      if (access.variable() != parameter || !access.is_write || access.is_conditional || access.field ||
-          !access.is_affine())
-        continue;
+    for (const analysis::Access& access : analysis::accesses_to(parameter, callee, statement)) {
+      if (!access.is_write || access.is_conditional || access.field || !access.is_affine()) continue;
       left = left - reached(access.where, access.element->operands, access.loops.inames).substitute(sizes);
     }
   }

@@ -91,9 +91,9 @@ class FactorCollector {
   }
 
   void classify(const ir::Statement& statement) {
-    const auto reads = static_cast<std::size_t>(std::ranges::count_if(
-        analysis::accesses_of(kernel_, statement),
-        [&](const analysis::Access& access) { return !access.is_write && access.variable() == variable_.name; }));
+    const auto reads = static_cast<std::size_t>(
+        std::ranges::count_if(analysis::accesses_to(variable_.name, kernel_, statement),
+                              [&](const analysis::Access& access) { return !access.is_write; }));
     if (!contains(analysis::variables_written(statement), variable_.name)) {
       if (reads > 0) readers_.push_back(statement);
       reads_ += reads;

@@ -14,9 +14,9 @@ void add_subscripting_inames(const ir::KernelData& kernel, const ArrayAxis& want
   const ir::Variable& array = require_array(kernel, wanted.array, call);
   const std::size_t axis = require_axis(array, wanted.axis, call);
   for (const ir::Statement& statement : kernel.statements) {
-    for (const analysis::Access& access : analysis::accesses_of(kernel, statement)) {
+    for (const analysis::Access& access : analysis::accesses_to(array.name, kernel, statement)) {
       const ir::Expr& element = access.element;
-      if (access.variable() != array.name || !element.is(ir::Kind::load) || element->operands.empty()) continue;
+      if (!element.is(ir::Kind::load) || element->operands.empty()) continue;
       if (element[axis].as_integer()) continue;
       if (!element[axis].is(ir::Kind::name) || !kernel.inames.contains(element[axis]->symbol)) {
         throw error(call, "axis {} of '{}' has the subscript '{}', which is not an iname to split", axis, array.name,

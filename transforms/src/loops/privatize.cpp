@@ -34,9 +34,9 @@ void require_no_initializer(const ir::Variable& temporary, const ir::Step& step)
 void require_inside(const ir::KernelData& kernel, Symbol temporary, const Symbols& inames, const ir::Step& step) {
   for (const ir::Statement& statement : kernel.statements) {
     if (without(inames, statement.loops.inames).empty()) continue;
-    for (const analysis::Access& access : analysis::accesses_of(kernel, statement)) {
+    for (const analysis::Access& access : analysis::accesses_to(temporary, kernel, statement)) {
       const Symbols missing = without(inames, access.loops.inames);
-      if (access.variable() != temporary || missing.empty()) continue;
+      if (missing.empty()) continue;
       throw error(step.span, "{} is not possible, because '{}' uses it outside {}", step.description, statement.name,
                   quote_each(missing))
           .note(statement.span, "the statement is here")

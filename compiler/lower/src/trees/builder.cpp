@@ -96,7 +96,7 @@ class HostBuilder {
     ir::Exprs counts;
     std::vector<poly::Affine> limits;
     for (const poly::Conjunction& piece : distinct_pieces(reduced_to(domains, {index}), known)) {
-      limits = poly::bounds_in(Set(piece), index, kernel_.sizes()).upper;
+      limits = poly::bounds_in(Set(piece), index, sizes_).upper;
       if (limits.empty()) {
         const ir::Iname& iname = kernel_.inames.at(blamed);
         throw error(iname.tagged_by.span, "'{}' cannot run on {}: its length is not known before the kernel runs",
@@ -203,6 +203,7 @@ class HostBuilder {
   const Barriers& barriers_;
   const Pipelines& pipelines_;
   const Symbols& spilled_;
+  const Symbols sizes_ = kernel_.sizes();
   Outlines outlines_;
   Indexer& indexer_;
   Program& program_;

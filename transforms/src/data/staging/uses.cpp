@@ -54,8 +54,7 @@ std::vector<Use> find_uses(const ir::KernelData& kernel, const StackMatch& withi
   std::vector<Use> uses;
   for (const ir::Statement& statement : marked.statements) {
     if (&statement == kernel.statements.find(statement.name)) continue;
-    for (const analysis::Access& access : analysis::accesses_of(marked, statement)) {
-      if (access.variable() != marker) continue;
+    for (const analysis::Access& access : analysis::accesses_to(marker, marked, statement)) {
       const auto node = static_cast<std::size_t>(access.element[rank].as_integer().value_or(0));
       Use use{statement.name, node, access.loops.inames, access.where, access.is_write, access.is_conditional};
       for (std::size_t axis = 0; axis < rank; ++axis) {
@@ -100,11 +99,13 @@ UseFinder element_finder(const ir::KernelData& kernel, Symbol array, Symbol tag,
   std::unordered_set<Expr> passed_on;
   bool is_staged = false;
   const auto survey = [&](const Expr& node) {
-    if (!(node.is(Kind::sub_array) || node.is(Kind::staged)) || ir::element_of(node)->symbol != array) return;
+    if (ir::element_of(node)->symbol != array) return;
     if (node.is(Kind::sub_array)) passed_on.insert(node[0]);
     is_staged = is_staged || node.is(Kind::staged);
   };
-  for (const ir::Statement& statement : kernel.statements) ir::visit(statement, survey);
+  for (const ir::Statement& statement : kernel.statements) {
+    for (const Kind kind : {Kind::sub_array, Kind::staged}) ir::visit(statement, kind, survey);
+  }
 
   return [=](const Expr& node, const Place& place) -> std::optional<ir::Exprs> {
     if (!node.is(is_staged ? Kind::staged : Kind::load)) return std::nullopt;

@@ -30,6 +30,7 @@ struct Access {
 
 /// Reads first, then writes. A temporary that bounds a loop counts as read; arguments passed by value do not.
 std::vector<Access> accesses_of(const ir::KernelData& kernel, const ir::Statement& statement);
+std::vector<Access> accesses_to(Symbol variable, const ir::KernelData& kernel, const ir::Statement& statement);
 
 /// The arrays and temporaries that a statement reads or writes, looking into rules. These need no sets.
 Symbols variables_read(const ir::KernelData& kernel, const ir::Statement& statement);
