@@ -109,6 +109,14 @@ const Buffer& Array::lend() const {
 
 Array Array::view(Layout layout) const { return {device(), dtype(), std::move(layout), view_->storage}; }
 
+Array Array::on(const Device& device) const {
+  if (!device.shares_memory_with(this->device())) {
+    throw error({}, "{} cannot use an array of {}", device.id(), this->device().id())
+        .help("copy it with Array::copy_to");
+  }
+  return Array(device, dtype(), layout(), view_->storage).with_tags(tags());
+}
+
 Array Array::with_tags(ArrayTags tags) const {
   for (const auto& tagged : tags.axes) {
     if (tagged.first >= 0 && tagged.first < ndim()) continue;

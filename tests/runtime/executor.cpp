@@ -83,7 +83,6 @@ TEST_CASE("a call that does not fit the kernel is refused by the argument's name
   CHECK_REFUSED(call_with("b", blank(6)), "'b' must have shape (n,) = (4,)", "axis 0 of 'a'");
   CHECK_REFUSED(call_with("out", blank(2)), "'out' must have shape");
   CHECK_REFUSED(call_with("b", blank({2, 2})), "'b' has 1 axis", "(2, 2)");
-  CHECK_REFUSED(call_with("b", blank(8).view({{4}, {2}})), "'b' must have strides (1,)", "(2,)");
   CHECK_REFUSED(call_with("a", host(std::vector<float>(4))), "'a'", "float64", "float32");
   CHECK_REFUSED(call_with("a", 1.5), "'a' is an array");
   CHECK_REFUSED(call_with("scale", blank(4)), "'scale' is a single value");

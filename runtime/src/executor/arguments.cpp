@@ -121,7 +121,10 @@ Error in_call(const Error& fault, const CallSite& call) {
   return fault.diagnostic().span ? fault.note(call, "in this call") : fault.or_at(call);
 }
 
-Interface::Interface(Kernel kernel) : kernel_(std::move(kernel)), sizes_(analysis::sizes_in(*kernel_)) {
+Interface::Interface(Kernel kernel)
+    : kernel_(std::move(kernel)),
+      sizes_(analysis::sizes_in(*kernel_)),
+      of_any_stride_(arguments_of_any_stride(*kernel_)) {
   for (const ir::Statement& statement : kernel_->statements) {
     for (const Symbol name : analysis::variables_written(statement)) written_.insert(name);
   }
@@ -162,6 +165,9 @@ Signature Interface::signature_of(const Passed& passed) const {
     if (array == nullptr || array->size() == 0) continue;
     if (array->offset() != 0 && !variable.offset && !variable.offset_from_call) {
       signature.offset_arrays.push_back(variable.name);
+    }
+    if (of_any_stride_.contains(variable.name) && !has_packed_strides(variable, array->layout())) {
+      signature.strided_arrays.push_back(free_strides_for(variable.name, array->layout()));
     }
     signature.wide_offsets |= needs_wide_offsets(array->layout().footprint().second);
     Symbols& earlier = users[&array->buffer().memory()];

@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "executor/strides.hpp"
 #include "loopwright/ir/kernel_data.hpp"
 #include "loopwright/runtime/executor.hpp"
 
@@ -35,6 +36,7 @@ struct Signature {
   std::vector<std::pair<Symbol, DType>> dtypes;  ///< of the arguments that have none
   Symbols offset_arrays;  ///< views that start inside their buffers, for arguments that declare no offset
   std::vector<std::pair<Symbol, Symbol>> identical_arrays;  ///< one of which is written
+  std::vector<FreeStrides> strided_arrays;
   bool wide_offsets = false;
 
   bool operator==(const Signature&) const = default;
@@ -55,6 +57,7 @@ class Interface {
   Kernel kernel_;
   std::unordered_set<Symbol> written_;
   std::unordered_set<Symbol> sizes_;
+  std::unordered_set<Symbol> of_any_stride_;
 };
 
 class MissingInput : public Error {

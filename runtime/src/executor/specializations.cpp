@@ -200,6 +200,7 @@ lower::Program Specializations::lower_for(const Signature& signature) const {
   for (const Symbol name : signature.offset_arrays) {
     kernel.variables.edit(name, [](ir::Variable& variable) { variable.offset_from_call = true; });
   }
+  for (const FreeStrides& strides : signature.strided_arrays) apply(strides, kernel);
   return lower::lower(kernel, {.target = device_.target(),
                                .wide_offsets = signature.wide_offsets,
                                .backwards = options_.backwards,

@@ -31,6 +31,8 @@ struct ArrayFlags {
 struct ArrayTags {
   std::set<std::string> array;
   std::map<int, std::set<std::string>> axes;
+
+  bool operator==(const ArrayTags&) const = default;
 };
 
 /// Elements of one dtype in a device's memory. An array is a view: its copies, and the views made from it, share the
@@ -58,6 +60,8 @@ class Array {
 
   /// Other elements of the same buffer.
   Array view(Layout layout) const;
+  /// The same elements, with the queue and the allocator of a device that shares their memory.
+  Array on(const Device& device) const;
   /// The same elements with other tags. No view and no result of an operation inherits them.
   Array with_tags(ArrayTags tags) const;
   /// A new array with the same values, on any device and in any layout of the same shape.

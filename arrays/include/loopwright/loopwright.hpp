@@ -2,6 +2,13 @@
 
 // The whole public interface.
 
+#include "loopwright/arrays/array_context.hpp"
+#include "loopwright/arrays/creation.hpp"
+#include "loopwright/arrays/elementwise.hpp"
+#include "loopwright/arrays/linalg.hpp"
+#include "loopwright/arrays/random.hpp"
+#include "loopwright/arrays/reductions.hpp"
+#include "loopwright/arrays/views.hpp"
 #include "loopwright/codegen/generate_code.hpp"
 #include "loopwright/count/costs.hpp"
 #include "loopwright/frontend/make_kernel.hpp"

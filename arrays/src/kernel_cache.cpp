@@ -1,0 +1,27 @@
+#include "kernel_cache.hpp"
+
+#include <map>
+#include <mutex>
+#include <utility>
+
+namespace loopwright::arrays {
+
+Executor cached_executor(const Device& device, std::string key, FunctionRef<Kernel()> make) {
+  constexpr std::size_t most = 4096;
+  struct Cache {
+    std::mutex mutex;
+    std::map<std::pair<const runtime::Queue*, std::string>, Executor> executors;
+  };
+  static auto* const cache = new Cache;  // never destroyed, as the drivers may be gone by then
+
+  std::pair entry(static_cast<const runtime::Queue*>(&device.queue()), std::move(key));
+  std::unique_lock lock(cache->mutex);
+  if (const auto found = cache->executors.find(entry); found != cache->executors.end()) return found->second;
+  lock.unlock();
+  const Executor executor(make(), device);
+  lock.lock();
+  if (cache->executors.size() == most) cache->executors.clear();
+  return cache->executors.emplace(std::move(entry), executor).first->second;
+}
+
+}  // namespace loopwright::arrays

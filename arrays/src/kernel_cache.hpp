@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+
+#include "loopwright/runtime/executor.hpp"
+#include "loopwright/support/function_ref.hpp"
+
+namespace loopwright::arrays {
+
+/// The executor of the kernel that `make` gives. `key` tells that kernel from all others for the device.
+Executor cached_executor(const Device& device, std::string key, FunctionRef<Kernel()> make);
+
+}  // namespace loopwright::arrays
