@@ -4,6 +4,8 @@
 #include <new>
 
 #include "loopwright/loopwright.hpp"
+#include "runtime/src/backends/opencl/api.hpp"
+#include "testing/load.hpp"
 #include "testing/run.hpp"
 
 using namespace loopwright;
@@ -104,6 +106,49 @@ TEST_CASE("a value that its type cannot hold is refused in a repeated call too")
                           Device::host());
   CHECK(executor({{"k", 127}}).at("out").get<std::int8_t>().front() == 127);
   CHECK_REFUSED(executor({{"k", 128}}), "'k'", "int8", "128");
+}
+
+TEST_CASE("an executor moves to another queue and allocator, and its temporaries start afresh in each call") {
+  const Device device = GENERATE(from_range(devices()));
+  const Kernel kernel = load_loopy(R"(lp_knl = lp.make_kernel("{[i]: 0<=i<2}", """
+      count[i] = count[i] + 1 {id=step}
+      out[i] = count[i] {dep=step}""",
+      [lp.TemporaryVariable("count", initializer=np.array([5.0, 7.0]), address_space=lp.AddressSpace.GLOBAL), ...]))")
+                            .kernel;
+  const Executor executor(kernel, device);
+  const MemoryPool pool;
+  const Device other = device.new_queue().with_allocator(pool);
+  for (const Device& each : {device, device, other, device}) {
+    const Array out = executor.on(each)({}).at("out");
+    CHECK(out.device() == each);
+    CHECK(out.get<double>() == Reals{6, 8});
+  }
+  CHECK(pool.usage().active_bytes + pool.usage().idle_bytes > 0);
+  CHECK_REFUSED(executor.on(Device::open("cuda:none")), "another context");
+}
+
+TEST_CASE("a call does not wait for the device") {
+  const Device device = GENERATE(from_range(devices()));
+  if (device.target() != Target::opencl) return;  // only there can a test hold up the queue
+  const Executor executor(make_kernel("{[i]: 0<=i<n}", "out[i] = 2*a[i]"), device);
+  const Array a = to_device(device, Reals{1, 2});
+  const Array out = executor({{"a", a}}).at("out");
+  device.finish();
+
+  const runtime::Library loader({"libOpenCL.so.1"}, runtime::Library::Lifetime::process);
+  void* (*const new_gate)(void*, int*) = loader.function("clCreateUserEvent");
+  int (*const set_status)(void*, int) = loader.function("clSetUserEventStatus");
+  void* context = nullptr;
+  int (*const queue_info)(void*, unsigned, std::size_t, void**, void*) = loader.function("clGetCommandQueueInfo");
+  REQUIRE(queue_info(device.native_queue(), runtime::cl::queue_context, sizeof context, &context, nullptr) == 0);
+  void* const gate = new_gate(context, nullptr);
+  device.wait_for(device.wrap_event(gate));
+
+  executor({{"a", a}, {"out", out}});
+  const Array fresh = executor({{"a", a}}).at("out");
+  CHECK_FALSE(device.record().is_done());
+  set_status(gate, 0);
+  CHECK(fresh.get<double>() == Reals{2, 4});
 }
 
 TEST_CASE("an executor keeps no array alive") {

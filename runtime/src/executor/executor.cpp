@@ -29,7 +29,7 @@ Array Outputs::at(std::string_view name, const Caller& caller) const {
 void Call::run() const { runtime::run(*binding_); }
 
 double Call::time() const {
-  return binding_->code->device().record([&] { run(); }).seconds();
+  return binding_->device.record([&] { run(); }).seconds();
 }
 
 Outputs Call::outputs() const { return binding_->outputs(); }
@@ -43,23 +43,35 @@ std::map<std::string, std::int64_t> Call::sizes() const {
 }
 
 Executor::Executor(Kernel kernel, Device device, const ExecutorOptions& options)
-    : specializations_(std::make_shared<runtime::Specializations>(std::move(kernel), std::move(device), options)) {}
+    : specializations_(std::make_shared<runtime::Specializations>(std::move(kernel), device, options)),
+      device_(std::move(device)) {}
+
+Executor Executor::on(Device device, const Caller& caller) const {
+  if (!device.shares_memory_with(device_)) {
+    throw error(caller.site(), "an executor of {} cannot move to {}, which has another context", device_.id(),
+                device.id())
+        .help("make a new executor for it");
+  }
+  Executor moved = *this;
+  moved.device_ = std::move(device);
+  return moved;
+}
 
 Outputs Executor::operator()(const Arguments& arguments, const Caller& caller) const {
-  return on_behalf_of(caller, [&] { return specializations_->call(arguments); });
+  return on_behalf_of(caller, [&] { return specializations_->call(arguments, device_); });
 }
 
 Outputs Executor::operator()(std::span<const NamedValue> arguments, const Caller& caller) const {
-  return on_behalf_of(caller, [&] { return specializations_->call(arguments); });
+  return on_behalf_of(caller, [&] { return specializations_->call(arguments, device_); });
 }
 
 Call Executor::bind(const Arguments& arguments, const Caller& caller) const {
-  return on_behalf_of(caller,
-                      [&] { return Call(std::make_shared<runtime::Binding>(specializations_->bind(arguments))); });
+  return on_behalf_of(
+      caller, [&] { return Call(std::make_shared<runtime::Binding>(specializations_->bind(arguments, device_))); });
 }
 
 Arguments Executor::arrange(const Arguments& arguments, const Caller& caller) const {
-  return on_behalf_of(caller, [&] { return specializations_->arrange(arguments); });
+  return on_behalf_of(caller, [&] { return specializations_->arrange(arguments, device_); });
 }
 
 }  // namespace loopwright

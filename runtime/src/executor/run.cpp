@@ -18,30 +18,52 @@ class Run {
         program_(binding.code->program()),
         module_(binding.code->module()),
         workspace_(workspace),
-        device_(binding.code->device()),
+        device_(binding.device),
         queue_(device_.queue()) {}
 
   void run() {
     for (const auto& [name, value] : binding_.plan->sizes.values) workspace_.integers[name] = value;
+    if (!binding_.plan->scratch_bytes.empty()) claim_buffers();
     for (const auto& [name, bytes] : binding_.plan->scratch_bytes) prepare_temporary(name, bytes);
     run_trees(program_.host);
     if (workspace_.temporaries.contains(program_.fault_buffer)) check_faults();
   }
 
  private:
+  /// Those of another queue go back to their allocator, which knows when that queue is done with them.
+  void claim_buffers() {
+    if (workspace_.queue.lock().get() == &queue_) return;
+    workspace_.temporaries.clear();
+    workspace_.initial_values.clear();
+    workspace_.queue = queue_.weak_from_this();
+  }
+
   void prepare_temporary(Symbol name, std::size_t bytes) {
     auto& temporaries = workspace_.temporaries;
     if (!temporaries.contains(name) || temporaries.at(name).size() < bytes) {
       temporaries.erase(name);
-      try {
-        temporaries.emplace(name, device_.allocate(bytes));
-      } catch (const Error& fault) {
-        throw fault.note({}, fmt::format("for the temporary '{}'", name));
-      }
+      temporaries.emplace(name, allocate(name, bytes));
     }
     const auto& initializer = program_.buffers.at(name).initializer;
-    if (initializer) device_.write(temporaries.at(name), 0, *initializer);
+    if (initializer) device_.copy(temporaries.at(name), 0, initial_values(name, *initializer), 0, initializer->size());
     if (name == program_.fault_buffer) device_.clear(temporaries.at(name));
+  }
+
+  const Buffer& initial_values(Symbol name, std::span<const std::byte> bytes) {
+    if (!workspace_.initial_values.contains(name)) {
+      const Buffer buffer = allocate(name, bytes.size());
+      device_.write(buffer, 0, bytes);
+      workspace_.initial_values.emplace(name, buffer);
+    }
+    return workspace_.initial_values.at(name);
+  }
+
+  Buffer allocate(Symbol temporary, std::size_t bytes) const {
+    try {
+      return device_.allocate(bytes);
+    } catch (const Error& fault) {
+      throw fault.note({}, fmt::format("for the temporary '{}'", temporary));
+    }
   }
 
   std::int64_t evaluate(const ir::Expr& expr) const {

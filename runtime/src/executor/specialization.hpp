@@ -18,6 +18,8 @@ namespace loopwright::runtime {
 /// What one run works with. The next run takes it over, and so has nothing to allocate.
 struct Workspace {
   std::unordered_map<Symbol, Buffer> temporaries;
+  std::unordered_map<Symbol, Buffer> initial_values;  ///< on the device, as a write from the host would wait for it
+  std::weak_ptr<const Queue> queue;                   ///< that may still be using those
   poly::Point integers;
   std::map<Symbol, Scalar> host_variables;
   Parameters parameters;
@@ -29,12 +31,11 @@ class Specialization {
   Specialization(lower::Program program, Device device);
 
   const lower::Program& program() const { return program_; }
-  const Device& device() const { return device_; }
   /// The integer arguments that a plan or the host's tree depends on. The others only pass through to the device.
   const std::unordered_set<Symbol>& decisive_integers() const { return decisive_integers_; }
   /// Built when it is first asked for.
   const Module& module();
-  /// A run may give it back as soon as it is queued, since the device takes its work in order.
+  /// A run may give it back as soon as it is queued, since a queue takes its work in order.
   auto borrow_workspace() { return workspaces_.borrow(); }
 
  private:
@@ -49,6 +50,7 @@ class Specialization {
 
 /// A call that is ready to run.
 struct Binding {
+  Device device;
   std::shared_ptr<Specialization> code;
   std::shared_ptr<const Plan> plan;
   std::vector<ArgumentValue> values;  ///< one for each argument of the program

@@ -92,34 +92,31 @@ Specializations::Specializations(Kernel kernel, Device device, const ExecutorOpt
   }
 }
 
-Binding Specializations::bind(const Arguments& arguments) {
+Binding Specializations::bind(const Arguments& arguments, const Device& device) {
   Frame frame;
   frame.given.assign(arguments);
-  bind(frame.given, frame.binding);
-  return std::move(frame.binding);
+  return bind(frame, device);
 }
 
-Outputs Specializations::call_with(Frame& frame) {
-  // An idle frame must keep no array alive.
-  const auto release = [](Binding* binding) { binding->values.clear(); };
-  const std::unique_ptr<Binding, decltype(release)> binding(&frame.binding, release);
-  bind(frame.given, *binding);
-  run(*binding);
-  return binding->outputs();
+Outputs Specializations::call_with(Frame& frame, const Device& device) {
+  Binding binding = bind(frame, device);
+  run(binding);
+  Outputs outputs = binding.outputs();
+  binding.values.clear();
+  frame.values = std::move(binding.values);
+  return outputs;
 }
 
-void Specializations::bind(const Given& given, Binding& binding) {
-  if (needs_rebasing(given, buffer_alignment_)) {
-    binding = bind(rebased(given.copy(), buffer_alignment_));
-    return;
-  }
+Binding Specializations::bind(Frame& frame, const Device& device) {
+  const Given& given = frame.given;
+  if (needs_rebasing(given, buffer_alignment_)) return bind(rebased(given.copy(), buffer_alignment_), device);
   const std::shared_ptr<const Recipe> recipe = recipe_for(given);
-  binding.code = recipe->code;
-  binding.plan = recipe->plan;
+  Binding binding{device, recipe->code, recipe->plan, std::move(frame.values)};
   const auto& arguments = binding.code->program().arguments;
   for (std::size_t position = 0; position < arguments.size(); ++position) {
-    binding.values.push_back(value_for(arguments[position], recipe->supplies[position], given, device_));
+    binding.values.push_back(value_for(arguments[position], recipe->supplies[position], given, device));
   }
+  return binding;
 }
 
 std::shared_ptr<const Specializations::Recipe> Specializations::recipe_for(const Given& given) {
@@ -164,12 +161,12 @@ Prospect Specializations::examine(const Arguments& arguments) {
   }
 }
 
-Arguments Specializations::arrange(const Arguments& arguments) {
+Arguments Specializations::arrange(const Arguments& arguments, const Device& device) {
   const Prospect foreseen = foresee(arguments, Inputs::required);
   Arguments arranged = arguments;
   for (const auto& [name, layout] : foreseen.plan->layouts) {
     if (const Array* array = passed_array(foreseen.passed, name))
-      arranged.at(name.str()) = array->copy_to(device_, layout);
+      arranged.at(name.str()) = array->copy_to(device, layout);
   }
   return arranged;
 }

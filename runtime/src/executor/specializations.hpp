@@ -26,16 +26,16 @@ class Specializations {
  public:
   Specializations(Kernel kernel, Device device, const ExecutorOptions& options);
 
-  const Device& device() const { return device_; }
-  Binding bind(const Arguments& arguments);
-  Arguments arrange(const Arguments& arguments);
+  /// The device of a call may have any queue and allocator of the constructor's context.
+  Binding bind(const Arguments& arguments, const Device& device);
+  Arguments arrange(const Arguments& arguments, const Device& device);
 
   /// Binds and runs, in memory that earlier calls have left.
   template <class NamedValues>
-  Outputs call(const NamedValues& arguments) {
+  Outputs call(const NamedValues& arguments, const Device& device) {
     const auto frame = frames_.borrow();
     frame->given.assign(arguments);
-    return call_with(*frame);
+    return call_with(*frame, device);
   }
 
   enum class Inputs : bool { required, optional };
@@ -46,11 +46,11 @@ class Specializations {
   struct Recipe;
   struct Frame {
     Given given;
-    Binding binding;
+    std::vector<ArgumentValue> values;  ///< empty between calls, to keep no array alive
   };
 
-  Outputs call_with(Frame& frame);
-  void bind(const Given& given, Binding& binding);
+  Outputs call_with(Frame& frame, const Device& device);
+  Binding bind(Frame& frame, const Device& device);
   std::shared_ptr<const Recipe> recipe_for(const Given& given);
   Prospect examine(const Arguments& arguments);
   std::shared_ptr<Specialization> specialize(const Signature& signature);

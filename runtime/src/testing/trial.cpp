@@ -88,7 +88,7 @@ Kernel guarded(const Kernel& kernel) {
 }
 
 Trial::Trial(const Kernel& kernel, const Device& device, const Arguments& parameters, const ExecutorOptions& options)
-    : executor_(kernel, device, options), foreseen_(foresee(executor_, parameters)) {}
+    : device_(device), executor_(kernel, device, options), foreseen_(foresee(executor_, parameters)) {}
 
 Arguments Trial::make_arguments(std::uint64_t seed, double lowest_real) const {
   Distribution distribution{.lowest_real = lowest_real};
@@ -120,19 +120,19 @@ bool Trial::needs_random_integers() const {
 }
 
 Binding Trial::run(const Arguments& arguments) {
-  Binding binding = executor_.bind(executor_.arrange(arguments));
+  Binding binding = executor_.bind(executor_.arrange(arguments, device_), device_);
   try {
     runtime::run(binding);
   } catch (const Error& fault) {
     if (!needs_random_integers() || program().checked_subscripts.empty()) throw;
     throw fault.help("random integers do not suit this kernel, so pass the arrays that its subscripts come from");
   }
-  executor_.device().finish();
+  device_.finish();
   return binding;
 }
 
 Measurement measure(const Kernel& kernel, const Binding& binding, double timing_seconds) {
-  const DeviceInfo& device = binding.code->device().info();
+  const DeviceInfo& device = binding.device.info();
   const double seconds = median_seconds(Call(std::make_shared<const Binding>(binding)), timing_seconds);
   const std::optional<double> flops = flops_of(kernel, binding);
   const auto giga_rate = [&](double count) { return seconds > 0 ? count / seconds * 1e-9 : 0; };

@@ -32,6 +32,7 @@ class Trial {
   Binding run(const Arguments& arguments);
 
  private:
+  Device device_;
   Specializations executor_;
   Prospect foreseen_;
 };

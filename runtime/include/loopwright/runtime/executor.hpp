@@ -95,6 +95,10 @@ class Executor {
  public:
   Executor(Kernel kernel, Device device, const ExecutorOptions& options = {});
 
+  /// The same built kernels, with another queue or allocator. The two devices must share memory.
+  Executor on(Device device, const Caller& caller = Caller()) const;
+  const Device& device() const { return device_; }
+
   /// Queues the kernel. Sizes that are not passed are solved from the arrays, and outputs that are not passed are
   /// allocated and start as zeros. A call with the layouts and sizes of an earlier one allocates nothing else.
   Outputs operator()(const Arguments& arguments, const Caller& caller = Caller()) const;
@@ -111,6 +115,7 @@ class Executor {
 
  private:
   std::shared_ptr<runtime::Specializations> specializations_;
+  Device device_;
 };
 
 }  // namespace loopwright
