@@ -31,7 +31,7 @@ include(cmake/layers.cmake)
 # Lowest first. A layer sees the headers of the layers that it names, and of those below them.
 loopwright_layer(compiler/support)
 loopwright_layer(compiler/poly USES support)
-loopwright_layer(compiler/ir USES poly)
+loopwright_layer(compiler/ir USES poly PRIVATE nlohmann_json::nlohmann_json)
 loopwright_layer(compiler/analysis USES ir)
 loopwright_layer(compiler/lower USES analysis)
 loopwright_layer(compiler/count USES lower)

@@ -14,6 +14,7 @@
 #include "loopwright/frontend/make_kernel.hpp"
 #include "loopwright/ir/dependency_graph.hpp"
 #include "loopwright/ir/kernel.hpp"
+#include "loopwright/ir/kernel_text.hpp"
 #include "loopwright/runtime/array.hpp"
 #include "loopwright/runtime/auto_test.hpp"
 #include "loopwright/runtime/cache.hpp"
