@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "axes.hpp"
+#include "loopwright/ir/kernel_text.hpp"
 #include "loopwright/ir/traverse.hpp"
 #include "loopwright/support/cause.hpp"
 #include "loopwright/support/format.hpp"
@@ -115,7 +116,7 @@ class ArrayContext::State {
     // No lock is held, since the hook may call the context.
     auto made = std::make_shared<Transformed>(Executor(options.transform(kernel, tags), device));
     const std::scoped_lock lock(mutex_);
-    known_.push_back({kernel, tags, made});
+    known_.push_back({kernel, stable_hash(kernel), tags, made});
     return made;
   }
 
@@ -125,6 +126,7 @@ class ArrayContext::State {
  private:
   struct Entry {
     Kernel kernel;
+    std::uint64_t hash;
     ArgumentTags tags;
     std::shared_ptr<Transformed> transformed;
   };
@@ -133,6 +135,11 @@ class ArrayContext::State {
     const std::scoped_lock lock(mutex_);
     for (const Entry& entry : known_) {
       if (&*entry.kernel == &*kernel && entry.tags == tags) return entry.transformed;
+    }
+    // The caller may make the same kernel anew for each call.
+    const std::uint64_t hash = stable_hash(kernel);
+    for (const Entry& entry : known_) {
+      if (entry.hash == hash && entry.tags == tags && entry.kernel == kernel) return entry.transformed;
     }
     return nullptr;
   }

@@ -64,7 +64,7 @@ void lighten(const Operation& operation) {
   std::ranges::stable_sort(order, std::greater(), [&](int at) { return weights[at]; });
   for (const int at : order) {
     const Array* array = std::get_if<Array>(&operation.operands[at]);
-    if (array != nullptr && weight_of(operation) > heaviest_chain) array->buffer();
+    if (array != nullptr && weight_of(operation) > heaviest_chain) evaluate(*array);
   }
 }
 

@@ -18,13 +18,12 @@ void store(std::string_view name, const Array& target, arrays::Operation operati
   arrays::require_writeable(target);
 
   // After these two no chain reads the target, so only the operands themselves can overlap it.
-  target.buffer();
+  evaluate(target);
   target.prepare_write();
   for (Operand& operand : operation.operands) {
     const Array* array = std::get_if<Array>(&operand);
     if (array != nullptr && arrays::may_overlap(*array, target) && !arrays::is_same_view(*array, target)) {
       operand = copy(*array);
-      std::get<Array>(operand).buffer();
     }
   }
   arrays::Formula formula(target);

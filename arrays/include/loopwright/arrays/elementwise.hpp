@@ -33,6 +33,9 @@ void assign(const Array& target, const Operand& value);
 /// A new array of another type. A real loses its fraction, and a complex number its imaginary part.
 Array astype(const Array& array, DType dtype);
 
+/// Queues the chain that gives the array now, and does not wait for it.
+inline void evaluate(const Array& array) { array.buffer(); }
+
 /// The type in which NumPy combines the operands.
 DType result_type(const std::vector<Operand>& operands);
 

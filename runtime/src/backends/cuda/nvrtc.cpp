@@ -130,6 +130,7 @@ class CompilerBackend final : public HostBackend {
                      .name = "no GPU",
                      .platform = "NVRTC",
                      .target = Target::cuda,
+                     .is_gpu = true,
                      .limits = {.work_items = 1024,
                                 .group_size = {1024, 1024, 64},
                                 .groups = {INT32_MAX, 65535, 65535},
