@@ -6,8 +6,9 @@
 #include <vector>
 
 #include "buffers.hpp"
-#include "c_tokens.hpp"
 #include "literals.hpp"
+#include "loopwright/codegen/c_tokens.hpp"
+#include "loopwright/support/format.hpp"
 
 namespace loopwright::codegen {
 namespace {
@@ -23,6 +24,10 @@ std::string spelling_of(Context& context, Symbol name) {
 
 std::string define_binding(Block& block, const ir::Binding& binding) {
   Names& names = block.context.names;
+  if (binding.value.is(ir::Kind::load) && binding.value->symbol == binding.name) {  // an array's first element
+    return fmt::format("({} + {})", spelling_of(block.context, binding.name),
+                       block.print(block.keep("start", binding.value[0])));
+  }
   if (binding.value.is(ir::Kind::name)) return names.of(binding.value->symbol);
   return block.print(block.keep(binding.name.str(), binding.value));
 }
@@ -54,7 +59,7 @@ void write_c_text(Block& block, const lower::Tree& tree) {
   for (const ir::Binding& binding : tree.bindings) spellings[binding.name.str()] = define_binding(block, binding);
   write_lines(block, map_identifiers(tree.text, [&](std::string_view identifier, std::string_view previous) {
                 const auto found = previous == "." || previous == "->" ? spellings.end() : spellings.find(identifier);
-                return found != spellings.end() ? found->second : std::string(identifier);
+                return found != spellings.end() ? found->second : context.library.resolve(identifier);
               }));
   block.close();
 }

@@ -3,8 +3,8 @@
 #include <array>
 #include <bit>
 
-#include "c_tokens.hpp"
 #include "loopwright/analysis/builtins.hpp"
+#include "loopwright/codegen/c_tokens.hpp"
 #include "loopwright/support/format.hpp"
 #include "loopwright/support/ranges.hpp"
 #include "loopwright/support/text.hpp"
@@ -174,6 +174,14 @@ std::string Library::placeholder(std::string_view word, DType dtype) {
   if (word == "inf") return std::string(dialect_.infinity);
   if (word == "global") return std::string(dialect_.global_pointer);
   return function(word, dtype);
+}
+
+std::string Library::resolve(std::string_view identifier) {
+  constexpr std::string_view prefix = "lw_use_";
+  const std::size_t last = identifier.rfind('_');
+  if (!identifier.starts_with(prefix) || last < prefix.size()) return std::string(identifier);
+  return placeholder(identifier.substr(prefix.size(), last - prefix.size()),
+                     DType::parse(identifier.substr(last + 1), {}));
 }
 
 std::string Library::expand(std::string_view text, DType dtype, const std::string& self) {

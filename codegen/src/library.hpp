@@ -31,6 +31,10 @@ class Library {
   /// A helper, if the target has one for this type.
   std::optional<std::string> find_helper(std::string_view name, DType dtype);
 
+  /// In C text and preambles, `lw_use_T_<dtype>` stands for the type, `lw_use_global_<dtype>` for the qualifier of
+  /// global memory, and `lw_use_<helper>_<dtype>` for the function. Any other identifier stands for itself.
+  std::string resolve(std::string_view identifier);
+
   /// Puts a line at the top of the source, once.
   void need(std::string_view line);
 

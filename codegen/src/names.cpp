@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "buffers.hpp"
-#include "c_tokens.hpp"
+#include "loopwright/codegen/c_tokens.hpp"
 #include "loopwright/support/format.hpp"
 #include "loopwright/support/ranges.hpp"
 #include "reserved_names.hpp"

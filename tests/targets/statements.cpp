@@ -127,6 +127,16 @@ TEST_CASE("the user's C knows the kernel's names, even those that had to change"
   });
 }
 
+TEST_CASE("the user's C sees a view from its first element") {
+  const Kernel kernel = make_kernel("{[i]: 0<=i<2}", CInstruction("i", "out[i] = a[1 - i];", "a", "out[i]"),
+                                    {.kernel_data = {GlobalArg("a, out", "int32", "2")}});
+  for (const Device& device : devices()) {
+    const Array whole = to_device(device, std::vector{1, 2, 3, 4, 5});
+    Executor(kernel, device)({{"a", whole.view({{2}, {1}, 1})}, {"out", whole.view({{2}, {1}, 3})}});
+    CHECK(whole.get<int>() == std::vector{1, 2, 3, 3, 2});
+  }
+}
+
 TEST_CASE("a C function may have several results, and needs a definition for the target") {
   const auto definition = [](const char* qualifier) {
     return CFunction::Definition{

@@ -180,6 +180,14 @@ Trees BodyBuilder::statement_trees(const ir::Statement& statement, const Set& kn
     for (const ir::Binding& binding : statement.bindings)
       tree.bindings.push_back({binding.name, flatten(binding.value)});
     append(tree.targets, map_to_vector(statement.reads, flatten));
+    // The text knows an array by the address of its first element, which may lie inside its buffer.
+    for (const Expr& touched : tree.targets) {
+      if (touched.is(ir::Kind::name)) continue;
+      const ir::Variable& array = kernel_.variables.at(ir::element_of(touched)->symbol);
+      if (!array.offset || any_of(tree.bindings, [&](const ir::Binding& each) { return each.name == array.name; }))
+        continue;
+      tree.bindings.push_back({array.name, flatten(ir::load(array.name, {}).typed(array.dtype))});
+    }
   }
   // No other work-item can reach private memory.
   if (statement.atomicity != ir::Atomicity::none &&
