@@ -28,6 +28,7 @@ struct Parameters {
   std::vector<void*> addresses;
   std::vector<std::size_t> sizes;
   std::vector<bool> are_addresses;
+  std::size_t local_bytes = 0;  ///< asked for at the launch, beyond what the function declares
 
   void add(const Parameter& parameter) {
     addresses.push_back(const_cast<void*>(parameter.data));
@@ -38,6 +39,7 @@ struct Parameters {
     addresses.clear();
     sizes.clear();
     are_addresses.clear();
+    local_bytes = 0;
   }
 };
 
@@ -50,6 +52,9 @@ class Module {
   Module(const Module&) = delete;
   Module& operator=(const Module&) = delete;
   virtual ~Module() = default;
+
+  /// Looks up one more function, and returns its number. The module must not be in use yet.
+  virtual std::size_t add(const codegen::Source::Function& function) = 0;
 
   /// Queues `Source::functions[function]`. The parameters' bytes are copied before this returns.
   /// It allocates nothing.

@@ -80,7 +80,12 @@ class CModule final : public Module {
   CModule(const std::string& path, const codegen::Source& source) : library_({path}, Library::Lifetime::owned) {
     // OpenMP's threads outlive the kernel that started them, so their code must.
     library_.pin_provider_of("omp_get_max_threads");
-    for (const auto& function : source.functions) functions_.push_back(library_.function(function.name));
+    for (const auto& function : source.functions) add(function);
+  }
+
+  std::size_t add(const codegen::Source::Function& function) override {
+    functions_.push_back(library_.function(function.name));
+    return functions_.size() - 1;
   }
 
   void launch(Queue& /*queue*/, std::size_t function, const Grid& /*groups*/, const Grid& /*group_size*/,

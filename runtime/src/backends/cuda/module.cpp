@@ -8,6 +8,14 @@
 namespace loopwright::runtime {
 namespace {
 
+/// More than 48 KB must be asked for.
+void reserve_shared_memory(cu::Kernel kernel, unsigned bytes) {
+  if (bytes == 0) return;
+  const cu::Status status =
+      cu::api().set_kernel_attribute(kernel, cu::kernel_max_dynamic_shared_bytes, static_cast<int>(bytes));
+  if (status != cu::success) cu::check(status, fmt::format("reserve {} bytes of shared memory", bytes));
+}
+
 class CudaModule final : public Module {
  public:
   CudaModule(cu::Context context, const std::string& cubin) : context_(context) {
@@ -20,27 +28,27 @@ class CudaModule final : public Module {
     cu::api().unload_module(module_);
   }
 
-  void add(const codegen::Source::Function& function) {
+  std::size_t add(const codegen::Source::Function& function) override {
     const cu::InContext scope(context_);
     cu::Kernel kernel = nullptr;
     cu::check(cu::api().get_kernel(&kernel, module_, function.name.c_str()),
               fmt::format("find the kernel '{}'", function.name));
-    const auto shared_bytes = static_cast<int>(function.dynamic_local_bytes);
-    if (shared_bytes > 0) {  // more than 48 KB must be asked for
-      cu::check(cu::api().set_kernel_attribute(kernel, cu::kernel_max_dynamic_shared_bytes, shared_bytes),
-                fmt::format("reserve {} bytes of shared memory", shared_bytes));
-    }
-    kernels_.push_back({kernel, static_cast<unsigned>(shared_bytes)});
+    const auto shared_bytes = static_cast<unsigned>(function.dynamic_local_bytes);
+    reserve_shared_memory(kernel, shared_bytes);
+    kernels_.push_back({kernel, shared_bytes});
+    return kernels_.size() - 1;
   }
 
   void launch(Queue& queue, std::size_t function, const Grid& groups, const Grid& group_size,
               const Parameters& parameters) const override {
     const auto narrow = [](std::int64_t count) { return static_cast<unsigned>(count); };
     const cu::InContext scope(context_);
+    const unsigned shared_bytes = kernels_[function].shared_bytes + static_cast<unsigned>(parameters.local_bytes);
+    if (parameters.local_bytes > 0) reserve_shared_memory(kernels_[function].handle, shared_bytes);
     const cu::Status status = cu::api().launch(
         kernels_[function].handle, narrow(groups[0]), narrow(groups[1]), narrow(groups[2]), narrow(group_size[0]),
-        narrow(group_size[1]), narrow(group_size[2]), kernels_[function].shared_bytes,
-        static_cast<cu::Stream>(queue.native()), const_cast<void**>(parameters.addresses.data()), nullptr);
+        narrow(group_size[1]), narrow(group_size[2]), shared_bytes, static_cast<cu::Stream>(queue.native()),
+        const_cast<void**>(parameters.addresses.data()), nullptr);
     if (status == cu::launch_out_of_resources) throw GroupTooLarge();
     cu::check(status, "launch a kernel");
   }

@@ -147,6 +147,7 @@ class CompilerBackend final : public HostBackend {
   static Error cannot_run() { return {{}, "the device cuda:none compiles kernels, but cannot run them"}; }
 
   struct Unrunnable final : Module {
+    std::size_t add(const codegen::Source::Function& /*function*/) override { return 0; }
     void launch(Queue& /*queue*/, std::size_t /*function*/, const Grid& /*groups*/, const Grid& /*group_size*/,
                 const Parameters& /*parameters*/) const override {
       throw cannot_run();

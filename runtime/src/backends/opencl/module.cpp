@@ -11,16 +11,20 @@ namespace {
 
 class OpenClModule final : public Module {
  public:
-  OpenClModule(cl::Program program, const codegen::Source& source) {
-    for (const auto& function : source.functions) {
-      cl::Status status = cl::success;
-      kernels_.emplace_back(cl::api().create_kernel(program, function.name.c_str(), &status), cl::api().release_kernel);
-      cl::check(status, fmt::format("find the kernel '{}'", function.name));
-    }
+  OpenClModule(cl::Owned<cl::Program> program, const codegen::Source& source) : program_(std::move(program)) {
+    for (const auto& function : source.functions) add(function);
   }
   /// PoCL compiles a launch on a thread of its own, and crashes if the process exits meanwhile.
   ~OpenClModule() override {
     if (latest_) cl::wait(latest_.get());
+  }
+
+  std::size_t add(const codegen::Source::Function& function) override {
+    cl::Status status = cl::success;
+    cl::Kernel kernel = cl::api().create_kernel(program_.get(), function.name.c_str(), &status);
+    cl::check(status, fmt::format("find the kernel '{}'", function.name));
+    kernels_.emplace_back(kernel, cl::api().release_kernel);
+    return kernels_.size() - 1;
   }
 
   void launch(Queue& queue, std::size_t function, const Grid& groups, const Grid& group_size,
@@ -48,6 +52,7 @@ class OpenClModule final : public Module {
   }
 
  private:
+  cl::Owned<cl::Program> program_;
   std::vector<cl::Owned<cl::Kernel>> kernels_;
   mutable std::mutex mutex_;
   mutable cl::Owned<cl::Event> latest_{nullptr, nullptr};
@@ -57,8 +62,7 @@ class OpenClModule final : public Module {
 
 std::unique_ptr<Module> build_opencl_module(cl::Context context, cl::Device device, const codegen::Source& source,
                                             const std::vector<std::string>& options) {
-  const cl::Owned<cl::Program> program = build_opencl_program(context, device, source.text, options);
-  return std::make_unique<OpenClModule>(program.get(), source);
+  return std::make_unique<OpenClModule>(build_opencl_program(context, device, source.text, options), source);
 }
 
 }  // namespace loopwright::runtime
