@@ -215,5 +215,6 @@ TEST_CASE("devices lists what the library finds") {
   const json listed = json::parse(tool.output_of({"devices", "--json"}));
   REQUIRE(listed.size() == Device::list().size());
   CHECK(listed[0]["id"] == "c");
+  CHECK(listed.back()["architecture"] == Device::list().back().info().architecture);
   check_contains(tool.output_of({"devices"}), {Device::best().info().name, "the default"});
 }

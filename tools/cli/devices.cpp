@@ -10,11 +10,17 @@ std::string describe(const DeviceReport& report, bool is_best) {
   const DeviceLimits& limits = info.limits;
   std::string text = fmt::format("{:<9} {}{}\n", info.id, info.name, is_best ? " (the default)" : "");
   const auto add = [&](std::string_view label, const std::string& value) {
-    text += fmt::format("  {:<14} {}\n", label, value);
+    if (!value.empty()) text += fmt::format("  {:<14} {}\n", label, value);
   };
   add("platform", info.platform);
+  add("vendor", info.vendor);
+  add("driver", info.driver);
+  add("architecture", info.architecture);
   add("compute units", std::to_string(info.compute_units));
   add("memory", fmt::format("{}, {} in one array", size_text(info.memory_bytes), size_text(limits.buffer_bytes)));
+  if (info.cache_bytes > 0) add("cache", size_text(info.cache_bytes));
+  add("float64", info.has_float64 ? "yes" : "no");
+  add("shared memory", info.has_shared_memory ? "yes, with the host" : "no");
   if (limits.work_items != DeviceLimits::none) {
     add("group", fmt::format("{} work-items, within {}", limits.work_items, join(limits.group_size, " x ")));
     add("local memory", size_text(limits.local_bytes));
@@ -22,6 +28,9 @@ std::string describe(const DeviceReport& report, bool is_best) {
   if (limits.groups[0] != DeviceLimits::none) add("grid", join(limits.groups, " x ") + " groups");
   if (report.rates) {
     add("latency", fmt::format("{:.3g} us", report.rates->launch_seconds * 1e6));
+    add("profiling", fmt::format("{:.3g} us more", report.rates->profiling_seconds * 1e6));
+    add("transfers", fmt::format("{:.1f} GB/s from the host, {:.1f} GB/s to it", report.rates->upload_gbytes_per_second,
+                                 report.rates->download_gbytes_per_second));
     add("bandwidth", fmt::format("{:.1f} GB/s", report.rates->gbytes_per_second));
     add("arithmetic", fmt::format("{:.1f} GFLOP/s in float32", report.rates->gflops));
   }

@@ -84,10 +84,16 @@ Json describe(const DeviceReport& report) {
   Json json{{"id", info.id},
             {"name", info.name},
             {"platform", info.platform},
+            {"vendor", info.vendor},
+            {"driver", info.driver},
+            {"architecture", info.architecture},
             {"target", name_of(info.target)},
             {"gpu", info.is_gpu},
             {"compute_units", info.compute_units},
             {"memory_bytes", info.memory_bytes},
+            {"cache_bytes", info.cache_bytes},
+            {"float64", info.has_float64},
+            {"shared_memory", info.has_shared_memory},
             {"limits",
              {{"work_items", limit(info.limits.work_items)},
               {"group_size", per_axis(info.limits.group_size)},
@@ -96,6 +102,9 @@ Json describe(const DeviceReport& report) {
               {"buffer_bytes", limit(info.limits.buffer_bytes)}}}};
   if (report.rates) {
     json["launch_seconds"] = report.rates->launch_seconds;
+    json["profiling_seconds"] = report.rates->profiling_seconds;
+    json["upload_gbytes_per_second"] = report.rates->upload_gbytes_per_second;
+    json["download_gbytes_per_second"] = report.rates->download_gbytes_per_second;
     json["gbytes_per_second"] = report.rates->gbytes_per_second;
     json["gflops"] = report.rates->gflops;
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <vector>
 
 #include "loopwright/frontend/make_kernel.hpp"
 #include "loopwright/runtime/executor.hpp"
@@ -19,6 +20,15 @@ double shortest(int repeats, const Time& time) {
   return best;
 }
 
+template <class Work>
+double shortest_on_host(int repeats, const Work& work) {
+  return shortest(repeats, [&] {
+    const auto start = std::chrono::steady_clock::now();
+    work();
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  });
+}
+
 /// A GPU wants many work-items with a few values each, and a processor one work-item with a run of values.
 std::int64_t items_for(const Device& device) {
   return device.info().is_gpu ? std::min<std::int64_t>(256, device.limits().work_items) : 1;
@@ -28,14 +38,22 @@ Executor on_grid(const Device& device, const Kernel& kernel) {
   return {tag_inames(kernel, "group:g.0, item:l.0"), device};
 }
 
-double launch_seconds(const Device& device) {
+void measure_launches(const Device& device, DeviceRates& rates) {
   const Call call = Executor(make_kernel("{[i]: 0<=i<1}", "out[i] = i"), device).bind({});
-  return shortest(100, [&] {
-    const auto start = std::chrono::steady_clock::now();
+  rates.launch_seconds = shortest_on_host(200, [&] {
     call.run();
     device.finish();
-    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   });
+  rates.profiling_seconds = std::max(0.0, shortest_on_host(200, [&] { call.time(); }) - rates.launch_seconds);
+}
+
+void measure_transfers(const Device& device, DeviceRates& rates) {
+  std::vector<std::byte> bytes(
+      static_cast<std::size_t>(std::min(std::int64_t{128} << 20, device.limits().buffer_bytes / 2)));
+  const Buffer buffer = device.allocate(bytes.size());
+  const double gbytes = static_cast<double>(bytes.size()) * 1e-9;
+  rates.upload_gbytes_per_second = gbytes / shortest_on_host(4, [&] { device.write(buffer, 0, bytes); });
+  rates.download_gbytes_per_second = gbytes / shortest_on_host(4, [&] { device.read(buffer, 0, bytes); });
 }
 
 double copy_bytes_per_second(const Device& device) {
@@ -75,14 +93,17 @@ double operations_per_second(const Device& device, int chains) {
 
 }  // namespace
 
-DeviceRates measure_rates(const Device& device) {
+DeviceRates measure_rates(const Device& subject) {
+  const Device device = subject.with_allocator(device_memory);  // no pool keeps the large arrays afterwards
   // How many values fit in a processor's registers depends on the width of its vectors.
   const double operations = device.info().is_gpu
                                 ? operations_per_second(device, 8)
                                 : std::max(operations_per_second(device, 64), operations_per_second(device, 128));
-  return {.launch_seconds = launch_seconds(device),
-          .gbytes_per_second = copy_bytes_per_second(device) * 1e-9,
-          .gflops = operations * 1e-9};
+  DeviceRates rates{.gbytes_per_second = copy_bytes_per_second(device) * 1e-9, .gflops = operations * 1e-9};
+  measure_launches(device, rates);
+  measure_transfers(device, rates);
+  device.finish();
+  return rates;
 }
 
 }  // namespace loopwright
