@@ -1,12 +1,31 @@
 # Each C++ example checks its own result, so running it is a test.
 
+function(add_example name)
+  add_executable(example_${name} ${name}.cpp)
+  loopwright_own_target(example_${name})
+  target_link_libraries(example_${name} PRIVATE loopwright::loopwright ${ARGN})
+endfunction()
+
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER sources EXCLUDE REGEX "/mpi_heat.cpp$")
 foreach(source IN LISTS sources)
   cmake_path(GET source STEM name)
-  add_executable(example_${name} ${source})
-  loopwright_own_target(example_${name})
-  target_link_libraries(example_${name} PRIVATE loopwright::loopwright)
+  add_example(${name})
   add_test(NAME example_${name} COMMAND example_${name})
 endforeach()
+
+set(MPI_CXX_SKIP_MPICXX ON)
+find_package(MPI QUIET COMPONENTS CXX)
+if(MPI_FOUND AND MPIEXEC_EXECUTABLE)
+  add_example(mpi_heat MPI::MPI_CXX)
+  add_test(NAME example_mpi_heat COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 2 $<TARGET_FILE:example_mpi_heat>)
+  # Open MPI stays on this machine, and runs as root and on a single core too.
+  set(settings OMPI_MCA_btl=self,vader OMPI_MCA_oob_tcp_if_include=lo OMPI_ALLOW_RUN_AS_ROOT=1
+      OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
+      PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe OMP_NUM_THREADS=1)
+  set_tests_properties(example_mpi_heat PROPERTIES PROCESSORS 2 TIMEOUT 300 ENVIRONMENT "${settings}")
+else()
+  message(STATUS "examples/mpi_heat.cpp is left out: it needs MPI.")
+endif()
 
 add_test(NAME example_mandelbrot COMMAND loopwright_cli check ${CMAKE_CURRENT_SOURCE_DIR}/mandelbrot.lpy --target c)
