@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "loopwright/loopwright.hpp"
+#include "targets.hpp"
 #include "testing/catch.hpp"
 #include "testing/run.hpp"
 
@@ -44,11 +45,8 @@ Program portable_program(const Device& device) {
 }
 
 TEST_CASE("hand-written kernels run on arrays, buffers and numbers") {
-  for (const Device& device : devices()) {
-    CAPTURE(device.id());
+  for_each_target([](const Device& device) {
     const Program program = portable_program(device);
-    CHECK(program.kernel_names() == std::vector<std::string>{"axpy", "groups", "wanted"});
-
     std::vector<float> values(1001);
     std::iota(values.begin(), values.end(), 0);
     const Array x = to_device(device, values), y = zeros(device, {1001}, "float32");
@@ -68,7 +66,8 @@ TEST_CASE("hand-written kernels run on arrays, buffers and numbers") {
     const Array shared = to_device(device.with_allocator(shared_memory), std::vector<float>{1, 2, 3});
     program.launch("axpy", {1}, {}, {10, shared.view({{1}, {1}, 1}), shared.view({{1}, {1}, 2})});
     CHECK(shared.get<float>() == std::vector<float>{1, 2, 23});
-  }
+    CHECK(program.kernel_names() == std::vector<std::string>{"axpy", "groups", "wanted"});
+  });
 }
 
 TEST_CASE("a launch that does not fit its kernel is refused") {

@@ -8,6 +8,7 @@
 #include "loopwright/arrays/linalg.hpp"
 #include "loopwright/arrays/random.hpp"
 #include "loopwright/arrays/reductions.hpp"
+#include "loopwright/arrays/snippets.hpp"
 #include "loopwright/arrays/views.hpp"
 #include "loopwright/codegen/generate_code.hpp"
 #include "loopwright/count/costs.hpp"
