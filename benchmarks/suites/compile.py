@@ -14,7 +14,7 @@ from pathlib import Path
 
 from harness import ROOT, Bench, BenchmarkError, Skip, Table, median_seconds
 
-from suites import _loopy
+from suites import _calls, _loopy
 
 CONFORMANCE = ROOT / "tests/conformance"
 NOTHING = 'lp_knl = lp.make_kernel("{[i]: 0<=i<1}", "out[i] = 1")'
@@ -74,7 +74,11 @@ def against_loopy(bench: Bench, title: str, scripts: list[Path]) -> Iterator[Tab
         ratios.append(theirs / ours)
         lines.append([script.stem, f"{1e3 * ours:.1f} ms", f"{1e3 * theirs:.0f} ms", f"{ratios[-1]:.0f}"])
     if ratios:
-        summaries = {"median": statistics.median(ratios), "geometric mean": statistics.geometric_mean(ratios), "least": min(ratios)}
+        summaries = {
+            "median": statistics.median(ratios),
+            "geometric mean": statistics.geometric_mean(ratios),
+            "least": min(ratios),
+        }
         lines += [[name, "", "", f"{ratio:.0f}"] for name, ratio in summaries.items()]
         yield Table([title, "ours", "loopy", "ratio"], lines)
 
@@ -128,3 +132,4 @@ def rows(bench: Bench) -> Iterator[Table | Skip]:
         nothing = Path(folder) / "nothing.loopy"
         nothing.write_text(NOTHING, encoding="utf-8")
         yield growth(bench, pairs, nothing)
+    yield from _calls.rows(bench)

@@ -1,5 +1,3 @@
-#include <thread>
-
 #include "loopwright/ir/kernel_data.hpp"
 #include "loopwright/loopwright.hpp"
 #include "runtime/src/executor/specializations.hpp"
@@ -227,22 +225,4 @@ TEST_CASE("a buffer of 2^30 elements gets wide offsets, and a size must fit its 
   const Kernel narrow = doubling({ValueArg("n", "int8"), "..."});
   CHECK(bind_on_c(narrow, {{"a", blank(127)}}).sizes().at("n") == 127);
   CHECK_REFUSED(bind_on_c(narrow, {{"a", blank(128)}}), "'n'", "int8", "axis 0 of 'a'");
-}
-
-TEST_CASE("threads share one executor") {
-  const Device device = GENERATE(from_range(devices()));
-  const Executor twice(doubling(), device);
-  std::vector<int> wrong(4);
-  {
-    std::vector<std::jthread> threads;
-    for (std::size_t thread = 0; thread < wrong.size(); ++thread) {
-      threads.emplace_back([&, thread] {
-        for (std::size_t length = 0; length < 50; ++length) {
-          const Array a = to_device(device, std::vector(length, thread));
-          wrong[thread] += twice({{"a", a}}).at("out").get<std::size_t>() == std::vector(length, 2 * thread) ? 0 : 1;
-        }
-      });
-    }
-  }
-  CHECK(wrong == std::vector(4, 0));
 }

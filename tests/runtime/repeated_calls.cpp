@@ -25,7 +25,7 @@ using Reals = std::vector<double>;
 
 }  // namespace
 
-// ThreadSanitizer's library has its own.
+// A sanitizer has its own.
 #ifndef LOOPWRIGHT_SANITIZED
 void* operator new(std::size_t size) {
   ++allocations;

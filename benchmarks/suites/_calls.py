@@ -1,0 +1,104 @@
+"""What a repeated call of an executor adds to the bare launch. calls.cpp measures our side in the same way."""
+
+from __future__ import annotations
+
+import importlib
+import statistics
+import subprocess
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from harness import Bench, BenchmarkError, Skip, Table
+
+from suites import _loopy
+
+LENGTH = 16
+ROUNDS = 201
+CALLS_IN_A_ROUND = 100
+
+
+def our_seconds(program: Path, device: str) -> tuple[float, float]:
+    """Of a bare launch, and what a call adds."""
+    done = subprocess.run([program, device], capture_output=True, text=True, errors="replace", check=False)
+    if done.returncode != 0:
+        raise BenchmarkError(f"`{program} {device}` ended with status {done.returncode}:\n{done.stderr}")
+    bare, added = map(float, done.stdout.split())
+    return bare, added
+
+
+def seconds_for_each(action: Callable[[], object], queue: Any) -> float:
+    start = time.thread_time()
+    for _ in range(CALLS_IN_A_ROUND):
+        action()
+    seconds = time.thread_time() - start
+    queue.finish()
+    return seconds / CALLS_IN_A_ROUND
+
+
+def open_queue() -> tuple[Any, Any]:
+    """PyOpenCL, and a queue on its first device."""
+    try:
+        cl = importlib.import_module("pyopencl")
+        importlib.import_module("pyopencl.array")
+    except ImportError as error:
+        raise _loopy.PeerError("it needs PyOpenCL") from error
+    try:
+        return cl, cl.CommandQueue(cl.Context(cl.get_platforms()[0].get_devices()[:1]))
+    except cl.Error as error:
+        raise _loopy.PeerError("loopy needs an OpenCL device") from error
+
+
+def loopy_seconds() -> tuple[float, float]:
+    lp = _loopy.module()
+    cl, queue = open_queue()
+    kernel = lp.make_kernel("{[i]: 0<=i<n}", "out[i] = alpha*x[i] + y[i]", target=lp.PyOpenCLTarget(), name="axpy")
+    kernel = lp.split_iname(kernel, "i", LENGTH, outer_tag="g.0", inner_tag="l.0")
+    kernel = lp.add_dtypes(kernel, {"alpha,x,y": np.float32})
+    x, y, out = (cl.array.to_device(queue, np.full(LENGTH, value, np.float32)) for value in (1, 3, 0))
+    alpha = np.float32(2)
+    executor = kernel.executor(queue.context)
+
+    def call() -> None:
+        executor(queue, x=x, y=y, alpha=alpha, out=out)
+
+    call()
+    if not (out.get() == 5).all():
+        raise BenchmarkError("loopy's result is wrong")
+
+    function = cl.Program(queue.context, lp.generate_code_v2(kernel).device_code()).build().axpy
+    values = {"x": x.data, "y": y.data, "out": out.data, "alpha": alpha, "n": np.int32(LENGTH)}
+    arguments = [values[argument.name] for argument in kernel.default_entrypoint.args]
+
+    def launch() -> None:
+        for position, value in enumerate(arguments):
+            function.set_arg(position, value)
+        cl.enqueue_nd_range_kernel(queue, function, (LENGTH,), (LENGTH,))
+
+    rounds = [(seconds_for_each(launch, queue), seconds_for_each(call, queue)) for _ in range(ROUNDS)]
+    return statistics.median(bare for bare, _ in rounds), statistics.median(whole - bare for bare, whole in rounds)
+
+
+def rows(bench: Bench) -> Iterator[Table | Skip]:
+    devices = [each["id"] for each in bench.devices() if each["target"] in bench.targets]
+    devices = [device for device in devices if bench.wants(f"call {device}")]
+    if not devices:
+        return
+    program = Path(bench.tool).with_name("benchmark_calls")
+    if not program.exists():
+        yield Skip("calls", f"it needs {program}, which is built with the tests")
+        return
+    figures = {device: our_seconds(program, device) for device in devices}
+    theirs = None
+    try:
+        figures["loopy"] = loopy_seconds()
+        theirs = figures["loopy"][1]
+    except _loopy.PeerError as reason:
+        yield Skip("loopy's calls", str(reason))
+    lines = [
+        [name, f"{1e6 * bare:.2f} us", f"{1e6 * added:.2f} us", f"{added / theirs:.3f}" if theirs else ""]
+        for name, (bare, added) in figures.items()
+    ]
+    yield Table(["repeated call", "bare launch", "a call adds", "of loopy's"], lines)
