@@ -99,6 +99,7 @@ TEST_CASE("nothing is loaded from where others can write") {
 TEST_CASE("a cache that cannot be written only costs time") {
   const Sandbox box;
   CHECK(box.compiles(7, {"LOOPWRIGHT_CACHE_DIR=k.lpy/cache"}));
+  check_contains(box({"LOOPWRIGHT_CACHE_DIR=k.lpy/cache", "cache"}).out, {"nothing new is kept", "cannot open"});
   box.compiles();
   const fs::path entry = box.only_entry();
   fs::remove(entry);
@@ -162,4 +163,18 @@ TEST_CASE("every device takes its binaries from the cache, and replaces a damage
   fs::resize_file(entry, fs::file_size(entry) - 1);
   run();
   CHECK_FALSE(fs::equivalent(entry, box.path("first")));
+}
+
+TEST_CASE("the cache lies under the XDG folder, and a hit does not load NVRTC") {
+  if (!runtime::nvrtc_is_installed()) return;
+  const Sandbox box;
+  const auto loads_nvrtc = [&] {
+    const Outcome outcome = box({"LD_DEBUG=files", "LOOPWRIGHT_CACHE_DIR=", "XDG_CACHE_HOME=" + box.path("xdg"), "run",
+                                 "k.lpy", "--device", "cuda:none", "--dry-run"});
+    REQUIRE(outcome.status == 0);
+    return outcome.err.find("libnvrtc") != std::string::npos;
+  };
+  CHECK(loads_nvrtc());
+  CHECK(box.has("xdg/loopwright"));
+  CHECK_FALSE(loads_nvrtc());
 }

@@ -13,11 +13,18 @@
 #include "testing/catch.hpp"
 
 namespace loopwright::testing {
+namespace {
+
+bool is_setting(const std::string& word) {
+  const std::size_t end = word.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ_");
+  return end != std::string::npos && word[end] == '=';
+}
+
+}  // namespace
 
 Outcome Tool::operator()(std::vector<std::string> words, const std::string& input) const {
-  const auto command = std::find_if(words.begin(), words.end(), [](const std::string& word) {
-    return !word.starts_with("LOOPWRIGHT_") && !word.starts_with("POCL_");
-  });
+  const auto command =
+      std::find_if(words.begin(), words.end(), [](const std::string& word) { return !is_setting(word); });
   words.insert(command, LOOPWRIGHT_BINARY_DIR "/bin/loopwright");
   words.insert(words.begin(), "env");
   std::vector<char*> arguments =

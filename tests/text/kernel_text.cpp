@@ -1,6 +1,8 @@
+#include <algorithm>
 #include <cmath>
 #include <filesystem>
 #include <random>
+#include <sstream>
 #include <unordered_set>
 
 #include "loopwright/ir/kernel_data.hpp"
@@ -94,6 +96,19 @@ TEST_CASE("text of version 1 still opens, and computes what it did") {
   CHECK(outputs.at("turned").get<std::complex<double>>() == std::vector<std::complex<double>>{{0, 3}, 0, 0});
   CHECK(outputs.at("hits").get<int>() == std::vector{2});
   check_contains(kernel->statements.at(Symbol("main")).span.text(), {"total[i] ="});
+}
+
+// Nor this one. It is no kernel to run, but has each field and each word that can be written.
+TEST_CASE("every name of version 1 is still read and written") {
+  const std::string stored = read_file(folder + "version1_names.txt");
+  const auto sorted_strings_in = [](const std::string& text) {
+    std::vector<std::string> strings;
+    std::istringstream stream(text);
+    for (std::string each; std::getline(stream, each, '"') && std::getline(stream, each, '"');) strings.push_back(each);
+    std::ranges::sort(strings);
+    return strings;
+  };
+  CHECK(sorted_strings_in(to_text(kernel_from_text(stored))) == sorted_strings_in(stored));
 }
 
 TEST_CASE("equality and the hash ignore positions and history, and nothing else") {

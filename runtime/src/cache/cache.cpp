@@ -24,7 +24,11 @@ CacheInfo cache_info() {
   CacheInfo info{.folder = settings.folder, .limit_bytes = settings.limit_bytes};
   if (settings.folder.empty()) info.problem = "none of LOOPWRIGHT_CACHE_DIR, XDG_CACHE_HOME and HOME names a folder";
   if (settings.limit_bytes == 0) info.problem = "LOOPWRIGHT_CACHE_SIZE is 0";
-  if (is_absent(settings.folder)) return info;
+  if (info.problem.empty()) {
+    CacheFolder::create(settings.folder);  // as only trying tells whether a build could
+  } else if (is_absent(settings.folder)) {
+    return info;
+  }
   try {
     const CacheFolder folder(settings.folder);
     for (const CacheFolder::File& file : folder.files()) {

@@ -12,7 +12,7 @@
 namespace loopwright::runtime {
 namespace {
 
-constexpr std::size_t most_recipes = 256;
+constexpr std::size_t most_precedents = 256;
 
 void check_devices(const ir::KernelData& kernel, const Passed& passed, const Device& device) {
   for (const ir::Variable& variable : kernel.variables) {
@@ -74,7 +74,7 @@ ArgumentValue value_for(const lower::Argument& argument, const Supply& supply, c
 }  // namespace
 
 /// How to bind any call of one form.
-struct Specializations::Recipe {
+struct Specializations::Precedent {
   CallForm form;
   std::shared_ptr<Specialization> code;
   std::shared_ptr<const Plan> plan;
@@ -110,34 +110,35 @@ Outputs Specializations::call_with(Frame& frame, const Device& device) {
 Binding Specializations::bind(Frame& frame, const Device& device) {
   const Given& given = frame.given;
   if (needs_rebasing(given, buffer_alignment_)) return bind(rebased(given.copy(), buffer_alignment_), device);
-  const std::shared_ptr<const Recipe> recipe = recipe_for(given);
-  Binding binding{device, recipe->code, recipe->plan, std::move(frame.values)};
+  const std::shared_ptr<const Precedent> precedent = precedent_for(given);
+  Binding binding{device, precedent->code, precedent->plan, std::move(frame.values)};
   const auto& arguments = binding.code->program().arguments;
   for (std::size_t position = 0; position < arguments.size(); ++position) {
-    binding.values.push_back(value_for(arguments[position], recipe->supplies[position], given, device));
+    binding.values.push_back(value_for(arguments[position], precedent->supplies[position], given, device));
   }
   return binding;
 }
 
-std::shared_ptr<const Specializations::Recipe> Specializations::recipe_for(const Given& given) {
-  std::unique_lock lock(recipes_mutex_);
-  const auto known = std::ranges::find_if(recipes_, [&](const auto& recipe) { return recipe->form.matches(given); });
-  if (known != recipes_.end()) {
-    std::rotate(recipes_.begin(), known, known + 1);
-    return recipes_.front();
+std::shared_ptr<const Specializations::Precedent> Specializations::precedent_for(const Given& given) {
+  std::unique_lock lock(precedents_mutex_);
+  const auto known =
+      std::ranges::find_if(precedents_, [&](const auto& precedent) { return precedent->form.matches(given); });
+  if (known != precedents_.end()) {
+    std::rotate(precedents_.begin(), known, known + 1);
+    return precedents_.front();
   }
   lock.unlock();
 
   const auto [code, plan, passed] = examine(given.copy());
-  auto recipe = std::make_shared<const Recipe>(
-      Recipe{CallForm(given, code->decisive_integers()), code, plan, supplies_for(code->program(), *plan, given)});
+  auto precedent = std::make_shared<const Precedent>(
+      Precedent{CallForm(given, code->decisive_integers()), code, plan, supplies_for(code->program(), *plan, given)});
   report_warnings(code->program(), *plan);
   code->module();
 
   lock.lock();
-  if (recipes_.size() == most_recipes) recipes_.pop_back();
-  recipes_.insert(recipes_.begin(), recipe);
-  return recipe;
+  if (precedents_.size() == most_precedents) precedents_.pop_back();
+  precedents_.insert(precedents_.begin(), precedent);
+  return precedent;
 }
 
 Prospect Specializations::examine(const Arguments& arguments) {

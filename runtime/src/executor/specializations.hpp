@@ -21,7 +21,7 @@ struct Prospect {
   Passed passed;
 };
 
-/// The state of an Executor. The first call of each form is checked and planned; later ones follow its recipe.
+/// The state of an Executor. The first call of each form is checked and planned; later ones follow it.
 class Specializations {
  public:
   Specializations(Kernel kernel, Device device, const ExecutorOptions& options);
@@ -43,7 +43,7 @@ class Specializations {
   Prospect foresee(const Arguments& arguments, Inputs inputs);
 
  private:
-  struct Recipe;
+  struct Precedent;
   struct Frame {
     Given given;
     std::vector<ArgumentValue> values;  ///< empty between calls, to keep no array alive
@@ -51,7 +51,7 @@ class Specializations {
 
   Outputs call_with(Frame& frame, const Device& device);
   Binding bind(Frame& frame, const Device& device);
-  std::shared_ptr<const Recipe> recipe_for(const Given& given);
+  std::shared_ptr<const Precedent> precedent_for(const Given& given);
   Prospect examine(const Arguments& arguments);
   std::shared_ptr<Specialization> specialize(const Signature& signature);
   lower::Program lower_for(const Signature& signature) const;
@@ -65,8 +65,8 @@ class Specializations {
 
   Pool<Frame> frames_;
 
-  std::mutex recipes_mutex_;                            // apart, so that lowering holds up no repeated call
-  std::vector<std::shared_ptr<const Recipe>> recipes_;  // the most recently used first
+  std::mutex precedents_mutex_;                               // apart, so that lowering holds up no repeated call
+  std::vector<std::shared_ptr<const Precedent>> precedents_;  // the most recently used first
 
   std::mutex mutex_;
   std::vector<std::pair<Signature, std::shared_ptr<Specialization>>> known_;
