@@ -24,14 +24,20 @@ std::optional<Estimates> fixed_results(const ir::KernelData& kernel, const ir::E
     return map_to_vector(dtypes, [](DType dtype) { return Estimate{{dtype}}; });
   };
   if (expr.is(ir::Kind::cast) || expr.is(ir::Kind::construct)) return just({expr->dtype});
-  if (expr.is(ir::Kind::index_of)) return just({DType::int32()});
+  if (expr.is(ir::Kind::index_of)) return just({index_type_of(kernel)});
   if (expr.is(ir::Kind::apply) && expr->op >= Op::less && expr->op <= Op::logical_not) return just({DType::boolean()});
   if (!expr.is(ir::Kind::call) || kernel.callees.contains(expr->symbol)) return std::nullopt;
-  if (const ir::CFunction* function = kernel.c_functions.find(expr->symbol)) return just(function->results);
+  if (const ir::CFunction* function = kernel.c_functions.find(expr->symbol))
+    return function->family ? std::nullopt : std::optional(just(function->results));
   const Builtin* builtin = find_builtin(expr->symbol);
   if (builtin == nullptr) throw unknown_function(kernel, expr);
   if (builtin->family == Builtin::Family::random) return just({builtin->dtype, builtin->generator.counter});
   return builtin->dtype ? std::optional(just({builtin->dtype})) : std::nullopt;
+}
+
+std::size_t result_count_of(ir::Expr reduction) {
+  while (reduction->operands.size() == 1 && reduction[0].is(ir::Kind::reduce)) reduction = ir::Expr(reduction[0]);
+  return reduction->operands.size();
 }
 
 /// Whether the node's type is at least that of each operand, so that one operand can vouch for a pending other.
@@ -61,7 +67,7 @@ Estimate without_pending(const ir::Expr& expr, const Estimates& operands) {
 Estimates ExpressionTypes::of(const ir::Expr& expr, IsPending is_pending) {
   if (expr.is(ir::Kind::name) || expr.is(ir::Kind::load) || expr.is(ir::Kind::linear_load)) {
     const ir::Variable* variable = kernel_.variables.find(expr->symbol);
-    if (variable == nullptr) return {{{DType::int32()}}};
+    if (variable == nullptr) return {{{index_type_of(kernel_)}}};
     return {{{variable->dtype}, !variable->dtype && is_pending(expr->symbol)}};
   }
   if (std::optional<Estimates> results = fixed_results(kernel_, expr)) return *std::move(results);
@@ -71,8 +77,8 @@ Estimates ExpressionTypes::of(const ir::Expr& expr, IsPending is_pending) {
     // The type of a conditional does not wait for that of its condition.
     const bool is_condition = expr.is(Op::select) && operands.empty();
     const Estimates results = is_condition ? known({{DType::boolean()}}) : of(operand, is_pending);
-    require_results(operand, results.size(), 1);
-    operands.push_back(results[0]);
+    if (!expr.is(ir::Kind::reduce) || expr->operands.size() > 1) require_results(operand, results.size(), 1);
+    append(operands, results);
   });
   if (!all_of(operands, [](const Estimate& operand) { return static_cast<bool>(operand.type.dtype); })) {
     return {without_pending(expr, operands)};
@@ -112,7 +118,7 @@ std::vector<DType> types_of(const ir::KernelData& kernel, const ir::Expr& expr) 
   const Estimates results =
       ExpressionTypes(kernel).of(ir::expand_rules(expr, kernel.rules), [](Symbol) { return false; });
   std::vector<DType> dtypes = map_to_vector(results, [](const Estimate& result) { return result.type.dtype; });
-  if (expr.is(ir::Kind::reduce) && dtypes.size() < expr->operands.size()) dtypes.resize(expr->operands.size());
+  if (expr.is(ir::Kind::reduce)) dtypes.resize(std::max(dtypes.size(), result_count_of(expr)));
   return dtypes;
 }
 

@@ -130,7 +130,7 @@ class Typing {
     const ir::Variable* variable = kernel_.variables.find(expr_->symbol);
     const bool is_index = variable == nullptr || expr_.is(ir::Kind::index_of);
     return {map_to_vector(operands_, [](const Type& type) { return counting(type.dtype); }),
-            {{is_index ? DType::int32() : variable->dtype}}};
+            {{is_index ? index_type_of(kernel_) : variable->dtype}}};
   }
 
   Signature of_operator(Op op) const {
@@ -235,7 +235,13 @@ class Typing {
   }
 
   Signature of_call() const {
-    if (const ir::CFunction* function = kernel_.c_functions.find(expr_->symbol)) {
+    const ir::CFunction* function = kernel_.c_functions.find(expr_->symbol);
+    std::optional<ir::CFunction> overload;
+    if (function != nullptr && function->family) {
+      overload = overload_for(*function, expr_, map_to_vector(operands_, [](const Type& type) { return type.dtype; }));
+      function = overload ? &*overload : nullptr;
+    }
+    if (function != nullptr) {
       require_count(function->parameters.size());
       return {function->parameters, as_given(function->results).results};
     }
@@ -380,6 +386,19 @@ void require_results(const ir::Expr& expr, std::size_t given, std::size_t wanted
   throw error(expr->span, "{} gives {} value{}, where {} {} needed", excerpt(expr), given, given == 1 ? "" : "s",
               wanted, wanted == 1 ? "is" : "are")
       .help("give each value an assignee of its own, in a statement with nothing else on its right-hand side");
+}
+
+std::optional<ir::CFunction> overload_for(const ir::CFunction& generic, const ir::Expr& call,
+                                          const std::vector<DType>& operands) {
+  std::optional<ir::CFunction> chosen = generic.overload ? generic.overload(operands) : std::nullopt;
+  if (chosen || find_builtin(call->symbol) != nullptr) return chosen;
+  throw error(call->span, "the function '{}' has no definition for arguments of the types ({})", call->symbol,
+              join(operands))
+      .note(generic.span, "it is registered here");
+}
+
+DType index_type_of(const ir::KernelData& kernel) {
+  return kernel.options.index_type ? kernel.options.index_type : DType::int32();
 }
 
 Error unknown_function(const ir::KernelData& kernel, const ir::Expr& call) {

@@ -249,7 +249,7 @@ void infer_types(ir::KernelData& kernel, bool must_finish) {
   const std::unordered_set<Symbol> sizes = sizes_in(kernel);
   for (const Symbol name : kernel.sizes()) {
     if (!sizes.contains(name) || kernel.variables.at(name).dtype) continue;
-    kernel.variables.edit(name, [](ir::Variable& size) { size.dtype = DType::int32(); });
+    kernel.variables.edit(name, [&](ir::Variable& size) { size.dtype = index_type_of(kernel); });
   }
   if (any_of(kernel.variables, is_untyped)) Inference(kernel).run();
   if (!must_finish) return;

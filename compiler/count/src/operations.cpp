@@ -92,9 +92,9 @@ class Typing {
     });
     if (is_variable) {
       const ir::Variable* variable = kernel_.variables.find(expr->symbol);
-      return {{variable != nullptr ? variable->dtype : DType::int32()}};
+      return {{variable != nullptr ? variable->dtype : analysis::index_type_of(kernel_)}};
     }
-    if (expr.is(Kind::index_of)) return {{DType::int32()}};
+    if (expr.is(Kind::index_of)) return {{analysis::index_type_of(kernel_)}};
     analysis::Types results = analysis::signature_of(kernel_, expr, operands, assignee).results;
     if (!results.empty() && !results[0].plain) types_[&*expr] = results[0].dtype;
     return results;

@@ -5,6 +5,8 @@
 #include <utility>
 
 #include "conversions.hpp"
+#include "generic_functions.hpp"
+#include "global_barriers.hpp"
 #include "index_temporaries.hpp"
 #include "loopwright/analysis/grid.hpp"
 #include "loopwright/analysis/types.hpp"
@@ -40,7 +42,8 @@ DType index_type_for(const ir::KernelData& kernel, const LowerOptions& options) 
     return any_of(statement.loops.domain.pieces(),
                   [&](const poly::Conjunction& piece) { return any_of(piece, is_wide); });
   };
-  return options.wide_offsets || options.target == Target::c || any_of(kernel.statements, has_wide_loops)
+  return options.wide_offsets || kernel.options.index_type == DType::int64() || options.target == Target::c ||
+                 any_of(kernel.statements, has_wide_loops)
              ? DType::int64()
              : DType::int32();
 }
@@ -52,6 +55,19 @@ class Lowering {
 
   Program run() {
     simplify();
+    while (kernel_.options.insert_global_barriers) {
+      Lowering attempt = *this;
+      try {
+        return attempt.finish();
+      } catch (const GlobalBarrierNeed& need) {
+        insert_global_barrier(kernel_, need);
+      }
+    }
+    return finish();
+  }
+
+ private:
+  Program finish() {
     analysis::LoopNest nest = timed("nest loops", [&] { return analysis::scheduled_nest(kernel_); });
     check_loop_integrity(kernel_, nest);
     Expansions expansions;
@@ -64,7 +80,6 @@ class Lowering {
     return std::move(program_);
   }
 
- private:
   void pass(std::string_view name, FunctionRef<void()> action) const {
     timed(name, action);
     if (options_.verify) ir::verify(kernel_);
@@ -77,6 +92,7 @@ class Lowering {
     pass("expand all rules", [&] { expand_all_rules(kernel_); });
     pass("order conflicting groups", [&] { analysis::order_conflicting_groups(kernel_); });
     pass("infer types", [&] { analysis::infer_types(kernel_, true); });
+    pass("choose overloads", [&] { choose_overloads(kernel_); });
     pass("name implicit layouts", [&] { implicit_arguments_ = name_implicit_layouts(kernel_); });
     pass("substitute index temporaries", [&] { substitute_index_temporaries(kernel_); });
     pass("settle tags", [&] { settle_tags(kernel_); });

@@ -57,6 +57,10 @@ void add_functions(ir::KernelData& fused, const ir::KernelData& part, const ir::
 }
 
 void add_options(ir::Options& fused, const ir::Options& part) {
+  fused.out_of_bounds = std::max(fused.out_of_bounds, part.out_of_bounds);
+  fused.unordered_statements = std::max(fused.unordered_statements, part.unordered_statements);
+  fused.insert_global_barriers |= part.insert_global_barriers;
+  if (fused.index_type != DType::int64() && part.index_type) fused.index_type = part.index_type;
   fused.write_code = fused.write_code || part.write_code;
   fused.edit_code = fused.edit_code || part.edit_code;
   fused.check_schedule = fused.check_schedule && part.check_schedule;

@@ -9,6 +9,17 @@
 #include "program/catalog.hpp"
 
 namespace loopwright {
+
+template <>
+struct script::Convert<Enforcement> {
+  static std::string type_name() { return "bool or str"; }
+  static Enforcement from(const Value& value) {
+    if (value == Value("no_check")) return Enforcement::ignore;
+    if (value.is<String>()) value.refuse(R"(True, False or "no_check")");
+    return from_value<bool>(value) ? Enforcement::refuse : Enforcement::warn;
+  }
+};
+
 namespace transforms {
 namespace {
 
@@ -50,16 +61,20 @@ script::Function describe_set_options() {
       Keyword{"group_band", &BuildOptions::group_band,
               "a GPU starts groups column by column, in bands of this many along `g.1`"},
       Keyword{"silenced_warnings", &BuildOptions::silenced_warnings, "the warnings that are not shown"},
+      Keyword{"enforce_array_accesses_within_bounds", &BuildOptions::out_of_bounds,
+              R"(False only warns of a subscript that leaves its array, and "no_check" says nothing)"},
+      Keyword{"enforce_variable_access_ordered", &BuildOptions::unordered_statements,
+              "the same, for statements that touch one element and have no order"},
+      Keyword{"insert_gbarriers", &BuildOptions::insert_gbarriers,
+              "put a global barrier between dependent statements whose work-groups would race"},
       Keyword{"write_cl", &BuildOptions::write_code, "an older name of `write_code`"},
       Keyword{"edit_cl", &BuildOptions::edit_code, "an older name of `edit_code`"},
       Keyword{"cl_build_options", &BuildOptions::build_options, "an older name of `build_options`"},
       Example{"{[i]: 0<=i<n}", "out[i] = 2*a[i]", "set_options(check_bounds=True)"});
-  for (const char* name :
-       {"allow_fp_reordering", "allow_terminal_colors", "annotate_inames", "check_dep_resolution",
-        "cl_exec_manage_array_events", "disable_code_highlight", "disable_global_barriers", "disable_wrapper_highlight",
-        "enforce_array_accesses_within_bounds", "enforce_variable_access_ordered", "highlight_cl", "highlight_wrapper",
-        "insert_gbarriers", "no_numpy", "return_dict", "skip_arg_checks", "trace_assignment_values",
-        "trace_assignments", "write_wrapper"}) {
+  for (const char* name : {"allow_fp_reordering", "allow_terminal_colors", "annotate_inames", "check_dep_resolution",
+                           "cl_exec_manage_array_events", "disable_code_highlight", "disable_global_barriers",
+                           "disable_wrapper_highlight", "highlight_cl", "highlight_wrapper", "no_numpy", "return_dict",
+                           "skip_arg_checks", "trace_assignment_values", "trace_assignments", "write_wrapper"}) {
     function.parameters.push_back({.kind = Parameter::Kind::ignored,
                                    .name = name,
                                    .meaning = Ignored{name}.meaning,
@@ -121,6 +136,10 @@ Kernel set_options(const Kernel& kernel, const BuildOptions& options, const Call
   own.group_band = options.group_band.value_or(own.group_band);
   own.resident_groups = options.resident_groups.value_or(own.resident_groups);
   own.silenced_warnings = options.silenced_warnings.value_or(own.silenced_warnings);
+  if (options.out_of_bounds) own.out_of_bounds = static_cast<ir::Enforcement>(*options.out_of_bounds);
+  if (options.unordered_statements)
+    own.unordered_statements = static_cast<ir::Enforcement>(*options.unordered_statements);
+  own.insert_global_barriers = options.insert_gbarriers.value_or(own.insert_global_barriers);
   return data;
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "loopwright/analysis/accesses.hpp"
+#include "loopwright/analysis/signature.hpp"
 #include "loopwright/ir/affine_expr.hpp"
 #include "loopwright/ir/reindex.hpp"
 #include "loopwright/poly/bounds.hpp"
@@ -38,6 +39,11 @@ class Transplanter {
   std::vector<Statement> run(std::vector<Statement> statements) {
     if (call_.atomicity != ir::Atomicity::none)
       throw error(call_.span, "a call of '{}' cannot be atomic", callee_.name);
+    if (callee_.options.index_type && callee_.options.index_type != analysis::index_type_of(kernel_)) {
+      throw error(call_.span, "'{}' has indices of type {}, and its caller of type {}", callee_.name,
+                  callee_.options.index_type, analysis::index_type_of(kernel_))
+          .help("give both the same index_dtype");
+    }
     for (const Statement& statement : binding_.callee.statements) {
       ids_[statement.name] = names_.id(callee_, statement.name);
       require_movable(statement);

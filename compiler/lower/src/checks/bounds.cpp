@@ -76,7 +76,9 @@ class BoundsCheck {
         any_of(access.loops.domain.symbols(), is_data) || !common(exited_loops_, access.loops.inames).empty();
     // Where loop bounds come from data, so does the range of the subscript, like that of an indirect one.
     if (depends_on_bounds && !(inside & points).is_empty()) return;
-    if (access.is_conditional && !warnings_.wants("possibly_out_of_bounds", access.variable())) return;
+    if (kernel_.options.out_of_bounds == ir::Enforcement::ignore) return;
+    const bool is_refused = !access.is_conditional && kernel_.options.out_of_bounds == ir::Enforcement::refuse;
+    if (!is_refused && !warnings_.wants("possibly_out_of_bounds", access.variable())) return;
     poly::Point point = *(points - inside).small_point();
     const std::string values = with_values(kernel_, access, point);
     const auto at = [&](const Affine& value) {
@@ -91,7 +93,7 @@ class BoundsCheck {
           fmt::format("{}subscript {} is {}, and the axis starts at {}{}", values, number, at(*subscript), at(*base),
                       extent ? fmt::format(" and has length {} = {}", axis.extent, at(*extent)) : "")}},
         "narrow the domain, guard the access with a condition, enlarge the shape, or assume what relates the sizes"};
-    if (!access.is_conditional) throw Error(std::move(diagnostic)).because(Cause::out_of_bounds);
+    if (is_refused) throw Error(std::move(diagnostic)).because(Cause::out_of_bounds);
     warnings_.add("possibly_out_of_bounds", std::move(diagnostic));
   }
 

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "checks/checks.hpp"
+#include "global_barriers.hpp"
 #include "loopwright/ir/traverse.hpp"
 #include "loopwright/support/cause.hpp"
 #include "loopwright/support/format.hpp"
@@ -124,18 +125,21 @@ class ConflictCheck {
   void check_has_order(const Event& one, const Event& other, const Set& points) const {
     const ir::Statement& first = kernel_.statements[one.served];
     const ir::Statement& second = kernel_.statements[other.served];
-    if (are_alternatives(first, second) || !kernel_.options.check_schedule) return;
+    const ir::Enforcement enforcement = kernel_.options.unordered_statements;
+    if (are_alternatives(first, second) || !kernel_.options.check_schedule || enforcement == ir::Enforcement::ignore)
+      return;
     const Set open = points & analysis::together(one.written, other.written, one.written.shared_depth(other.written)) &
                      (one.stage() == other.stage() ? analysis::all_equal(one.key, other.key) : Set());
     const bool is_certain = one.access->is_affine() && other.access->is_affine();
-    if (open.is_empty() || (!is_certain && !schedule_.warnings.wants("unordered_statements", one.variable()))) return;
+    const bool is_refused = is_certain && enforcement == ir::Enforcement::refuse;
+    if (open.is_empty() || (!is_refused && !schedule_.warnings.wants("unordered_statements", one.variable()))) return;
     Diagnostic diagnostic{
         second.span,
         fmt::format("the statements '{}' and '{}' {} the same element of '{}', and nothing says which runs first",
                     first.written_id(), second.written_id(), is_certain ? "touch" : "may touch", one.variable()),
         analysis::Example(schedule_.events, open).notes(one, other),
         fmt::format("order them with {{dep={}}}, or pass seq_dependencies=True", first.written_id())};
-    if (is_certain) throw Error(std::move(diagnostic)).because(Cause::unordered_access);
+    if (is_refused) throw Error(std::move(diagnostic)).because(Cause::unordered_access);
     schedule_.warnings.add("unordered_statements", std::move(diagnostic));
   }
 
@@ -173,8 +177,16 @@ class ConflictCheck {
     return schedule_.statement_of(one).kind == ir::StatementKind::assignment ? axes : Axes();
   }
 
+  void ask_for_barrier(const Event& one, const Event& other) const {
+    const ir::Statement &own = schedule_.statement_of(one), &others = schedule_.statement_of(other);
+    if (own.written_id() == others.written_id()) return;
+    if (schedule_.graph.depends_on(other.statement, one.statement)) throw GlobalBarrierNeed{own.name, others.name};
+    if (schedule_.graph.depends_on(one.statement, other.statement)) throw GlobalBarrierNeed{others.name, own.name};
+  }
+
   void report_race(const Event& one, const Event& other, const Set& points, Axes axes, std::string_view who) const {
     if (points.is_empty()) return;
+    if (kernel_.options.insert_global_barriers && (axes & analysis::group_axes).any()) ask_for_barrier(one, other);
     std::string help = "write to a second array, or keep this loop sequential";
     if (one.statement == other.statement && one.stage() && one.stage() == one.duty_stage) {
       help = "sweep this loop too, so that each has elements of its own, or make the temporary private";

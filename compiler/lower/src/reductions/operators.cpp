@@ -115,6 +115,8 @@ Monoid monoid_of(const ir::KernelData& kernel, const Expr& reduction) {
     throw error(reduction->span, "the type of this reduction is not known yet").help("call add_dtypes first");
   }
   monoid.results = monoid.types.size();
+  // The results of one inner reduction can be all of its operands, which then stands in each place.
+  monoid.operands.resize(monoid.results, reduction[0]);
   const std::string_view name = reduction->symbol.str();
   if (const ir::ReductionOperator* custom = kernel.reduction_operators.find(reduction->symbol)) {
     make_custom(monoid, *custom);

@@ -135,7 +135,9 @@ class Realizer {
     ++count_;
     const Monoid monoid = monoid_of(kernel_, expr);
     const auto operands = [&](const Scope& inside) {
-      return map_to_vector(monoid.operands, [&](const Expr& operand) { return realize(operand, inside); });
+      Exprs values = expr->operands.size() < monoid.results ? results_of(expr[0], inside) : Exprs();
+      while (values.size() < monoid.operands.size()) values.push_back(realize(monoid.operands[values.size()], inside));
+      return values;
     };
     ir::Loops loops = *expr->loops;
     // The outer half of a split reduction has no written loop, yet what is computed inside it differs each time.

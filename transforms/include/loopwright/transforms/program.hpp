@@ -109,6 +109,9 @@ Kernel remove_unused_arguments(const Kernel& kernel, const CallSite& call = Call
 Kernel set_argument_order(const Kernel& kernel, const Names& arg_names, const CallSite& call = CallSite());
 
 /// How a kernel is checked and built. What is left out stays as it was.
+/// What a check does about a fault that it has proved.
+enum class Enforcement : std::uint8_t { refuse, warn, ignore };
+
 struct BuildOptions {
   std::optional<bool> write_code;                         ///< print the source when it is built
   std::optional<bool> edit_code;                          ///< open the source in an editor before it is built
@@ -118,6 +121,9 @@ struct BuildOptions {
   std::optional<int> resident_groups;  ///< groups that should fit on one multiprocessor
   std::optional<int> group_band;       ///< a GPU starts groups column by column, in bands of this many along g.1
   std::optional<std::vector<std::string>> silenced_warnings;
+  std::optional<Enforcement> out_of_bounds;         ///< about a subscript that leaves its array
+  std::optional<Enforcement> unordered_statements;  ///< about statements that conflict and have no order
+  std::optional<bool> insert_gbarriers;             ///< between dependent statements whose work-groups would race
 };
 
 Kernel set_options(const Kernel& kernel, const BuildOptions& options, const CallSite& call = CallSite());

@@ -28,6 +28,13 @@ struct Signature {
 /// Rules and callees are the caller's business.
 Signature signature_of(const ir::KernelData& kernel, const ir::Expr& expr, const Types& operands, DType assignee = {});
 
+/// The overload of a generic function that `call` stands for. None means the built-in function of that name.
+std::optional<ir::CFunction> overload_for(const ir::CFunction& generic, const ir::Expr& call,
+                                          const std::vector<DType>& operands);
+
+/// Of inames, and of sizes that declare no type.
+DType index_type_of(const ir::KernelData& kernel);
+
 /// The type in which two values are combined: `promote`, except that a plain integer leaves a uint64 as it is.
 DType common_type(const Type& left, const Type& right, const Span& where);
 
