@@ -45,7 +45,9 @@ Declaration ConstantArg(const Names& name, DType dtype, const Extents& shape, co
 }
 
 Declaration ImageArg(const Names& name, DType dtype, const Extents& shape, const ArrayOptions& options) {
-  return ConstantArg(name, dtype, shape, options);
+  Declaration declaration = GlobalArg(name, dtype, shape, options);
+  declaration.is_image = true;
+  return declaration;
 }
 
 Declaration ValueArg(const Names& name, DType dtype, std::optional<std::int64_t> approximately) {

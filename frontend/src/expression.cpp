@@ -91,10 +91,8 @@ Expression TypeCast(DType dtype, const Expression& operand) {
 }
 
 Expression Reduction(const Text& operation, const Names& inames, const Expressions& operands) {
-  ir::Exprs arguments = {frontend::parse_syntax(operation),
-                         frontend::tuple(map_to_vector(inames, frontend::parse_syntax))};
-  append(arguments, syntax_of(operands));
-  return Expression(ir::call(Symbol("reduce"), std::move(arguments)).at(operation.span()));
+  return Expression(frontend::reduction({frontend::parse_syntax(operation), inames.symbols(), syntax_of(operands)})
+                        .at(operation.span()));
 }
 
 Expression SubArrayRef(const Names& inames, const Expression& element) {

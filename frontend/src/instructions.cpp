@@ -13,6 +13,7 @@ using frontend::Line;
 frontend::LineOptions line_options(const InstructionOptions& given) {
   frontend::LineOptions options{
       .id = given.id,
+      .id_prefix = given.id_prefix,
       .dependencies_are_final = given.depends_on_is_final,
       .groups = given.groups.symbols(),
       .conflicts = given.conflicts_with_groups.symbols(),
@@ -60,7 +61,7 @@ Instruction Assignment(const Expression& assignee, const Expression& expression,
 
 Instruction CallInstruction(const Expressions& assignees, const Expression& expression,
                             const InstructionOptions& options, const CallSite& call) {
-  if (assignees.empty() || !expression ||
+  if (!expression || (assignees.empty() && !expression.syntax().is(ir::Kind::call)) ||
       !all_of(assignees, [](const Expression& target) { return static_cast<bool>(target); })) {
     throw error(call, "a statement needs an assignee and a value");
   }

@@ -11,7 +11,6 @@
 
 namespace loopwright {
 namespace frontend {
-namespace {
 
 std::vector<Line> lines_of(const std::vector<Instruction>& instructions) {
   std::vector<Line> lines;
@@ -23,8 +22,9 @@ std::vector<Line> lines_of(const std::vector<Instruction>& instructions) {
 }
 
 ir::NameSupply names_in(const std::vector<Domain>& domains, const std::vector<Line>& lines,
-                        const KernelOptions& options) {
+                        const KernelOptions& options, const ir::KernelData& kernel) {
   ir::NameSupply names;
+  for (const ir::Variable& variable : kernel.variables) names.reserve(variable.name);
   const auto reserve = [&](const ir::Expr& node) { names.reserve(node->symbol); };
   for (const Domain& domain : domains) {
     for (const Symbol name : domain.inames) names.reserve(name);
@@ -48,6 +48,18 @@ ir::NameSupply names_in(const std::vector<Domain>& domains, const std::vector<Li
   return names;
 }
 
+void read_lines(Draft& draft, std::vector<Line> lines) {
+  flatten_blocks(draft, std::move(lines));
+  expand_tuples(draft);
+  declare_arrays(draft);
+  sweep_slices(draft);
+  resolve_names(draft);
+  limit_rule_sizes(draft);
+  nest_statements(draft);
+}
+
+namespace {
+
 Domain with_fixed(Domain domain, const poly::Substitution& fixed) {
   for (const Symbol iname : domain.inames) {
     if (fixed.contains(iname)) throw error(domain.span, "'{}' is an iname, so it cannot be a fixed parameter", iname);
@@ -60,8 +72,10 @@ Domain with_fixed(Domain domain, const poly::Substitution& fixed) {
 ir::KernelData empty_kernel(const KernelOptions& options, const Span& span) {
   ir::KernelData kernel{.name = options.name ? require_identifier(options.name, "a kernel") : Symbol("loopy_kernel"),
                         .preambles = options.preambles,
-                        .options = {.silenced_warnings = options.silenced_warnings},
+                        .options = {.silenced_warnings = options.silenced_warnings, .index_type = options.index_type},
                         .span = span};
+  if (options.index_type && options.index_type != DType::int32() && options.index_type != DType::int64())
+    throw error(span, "the type of indices is int32 or int64, not {}", options.index_type);
   declare_functions(kernel, options);
   return kernel;
 }
@@ -88,19 +102,13 @@ ir::KernelData create(const std::vector<Text>& domain_texts, const std::vector<I
   std::vector<Line> lines = lines_of(instructions);
   Draft draft{.options = options,
               .domains = Domains(domains),
-              .names = names_in(domains, lines, options),
+              .names = names_in(domains, lines, options, {}),
               .kernel = empty_kernel(options, span),
               .structs = options.types,
               .fixed_parameters = std::move(fixed)};
 
-  flatten_blocks(draft, std::move(lines));
-  expand_tuples(draft);
-  declare_arrays(draft);
-  sweep_slices(draft);
-  resolve_names(draft);
-  limit_rule_sizes(draft);
+  read_lines(draft, std::move(lines));
   add_assumptions(draft);
-  nest_statements(draft);
   order_statements(draft);
   infer_shapes(draft.kernel, draft.open_shapes);
   lower::inline_calls(draft.kernel);

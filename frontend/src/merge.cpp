@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "creation/sorting.hpp"
-#include "loopwright/frontend/make_kernel.hpp"
+#include "loopwright/frontend/edit.hpp"
 #include "loopwright/ir/traverse.hpp"
 #include "loopwright/support/format.hpp"
 #include "loopwright/support/ranges.hpp"
@@ -10,6 +10,12 @@ namespace loopwright {
 namespace {
 
 using Units = ir::Table<ir::Callee>;
+
+ir::Callee as_callee(ir::KernelData kernel) {
+  kernel.callees = {};
+  const Symbol name = kernel.name;
+  return {name, std::make_shared<const ir::KernelData>(std::move(kernel))};
+}
 
 void add_unit(Units& units, ir::KernelData unit, const Span& where) {
   unit.callees = {};
@@ -20,8 +26,7 @@ void add_unit(Units& units, ir::KernelData unit, const Span& where) {
         .note(unit.span, "this is the other")
         .help("give each a name= of its own, or use rename_callable");
   }
-  const Symbol name = unit.name;
-  units.put({name, std::make_shared<const ir::KernelData>(std::move(unit))});
+  units.put(as_callee(std::move(unit)));
 }
 
 /// Turns back into calls the casts and comparisons, such as `double(x)` or `max(x, y)`, that name a unit.
@@ -81,7 +86,7 @@ bool is_same(const ir::CFunction& one, const ir::CFunction& other) {
     return left.first == right.first && left.second.callee == right.second.callee &&
            left.second.preamble == right.second.preamble;
   };
-  return one.parameters == other.parameters && one.results == other.results &&
+  return one.family == other.family && one.parameters == other.parameters && one.results == other.results &&
          std::ranges::equal(one.definitions, other.definitions, same_definition);
 }
 
@@ -104,7 +109,48 @@ void adopt(ir::Table<T>& table, const ir::Table<T>& more, const Span& where) {
   }
 }
 
+/// What a callee declares must be known to its entry point.
+void adopt_declarations(ir::KernelData& entry, const ir::KernelData& callee, const Span& where) {
+  adopt(entry.c_functions, callee.c_functions, where);
+  adopt(entry.reduction_operators, callee.reduction_operators, where);
+  add_each_unique(entry.preambles, callee.preambles);
+  add_each_unique(entry.options.silenced_warnings, callee.options.silenced_warnings);
+}
+
 }  // namespace
+
+Kernel kernel_named(const Kernel& translation_unit, const Text& name, const CallSite& call) {
+  if (name.symbol() == translation_unit->name) return translation_unit;
+  const ir::Callee* callee = translation_unit->callees.find(name.symbol());
+  if (callee == nullptr) {
+    Symbols known = translation_unit->callees.names();
+    known.push_back(translation_unit->name);
+    throw unknown_name(call, "kernel", name.view(), known);
+  }
+  ir::KernelData kernel = *callee->kernel;
+  kernel.callees = translation_unit->callees;
+  kernel.callees.erase(kernel.name);
+  kernel.callees.put(as_callee(*translation_unit));
+  for (const ir::CFunction& function : translation_unit->c_functions) kernel.c_functions.put(function);
+  adopt_declarations(kernel, *translation_unit, call);
+  return kernel;
+}
+
+Kernel with_kernel(const Kernel& translation_unit, const Kernel& kernel, const CallSite& call) {
+  const bool is_entry = kernel->name == translation_unit->name;
+  ir::KernelData unit = is_entry ? *kernel : *translation_unit;
+  for (const ir::Callee& callee : (is_entry ? translation_unit : kernel)->callees) {
+    if (callee.name != unit.name && (is_entry || !unit.callees.contains(callee.name))) unit.callees.put(callee);
+  }
+  if (!is_entry) {
+    unit.callees.put(as_callee(*kernel));
+    adopt_declarations(unit, *kernel, call);
+  }
+  for (const ir::CFunction& function : translation_unit->c_functions) {
+    if (!unit.c_functions.contains(function.name)) unit.c_functions.put(function);
+  }
+  return unit;
+}
 
 Kernel merge(const std::vector<Kernel>& translation_units, const CallSite& call) {
   if (translation_units.empty()) throw error(call, "there are no kernels to merge");
@@ -116,12 +162,7 @@ Kernel merge(const std::vector<Kernel>& translation_units, const CallSite& call)
   restore_calls(units);
   ir::KernelData merged = *units[find_entry(units, call)].kernel;
   units.erase(merged.name);
-  for (const ir::Callee& callee : units) {
-    adopt(merged.c_functions, callee.kernel->c_functions, call);
-    adopt(merged.reduction_operators, callee.kernel->reduction_operators, call);
-    add_each_unique(merged.preambles, callee.kernel->preambles);
-    add_each_unique(merged.options.silenced_warnings, callee.kernel->options.silenced_warnings);
-  }
+  for (const ir::Callee& callee : units) adopt_declarations(merged, *callee.kernel, call);
   merged.callees = std::move(units);
   return merged;
 }

@@ -12,6 +12,7 @@
 #include "loopwright/arrays/views.hpp"
 #include "loopwright/codegen/generate_code.hpp"
 #include "loopwright/count/costs.hpp"
+#include "loopwright/frontend/edit.hpp"
 #include "loopwright/frontend/make_kernel.hpp"
 #include "loopwright/ir/dependency_graph.hpp"
 #include "loopwright/ir/kernel.hpp"

@@ -193,7 +193,7 @@ class Flattener {
   std::vector<Block> open_;
 };
 
-void assign_ids(std::vector<DraftStatement>& statements) {
+void assign_ids(std::vector<DraftStatement>& statements, const Symbols& taken) {
   ir::NameSupply ids;
   for (DraftStatement& draft : statements) {
     const Text& id = draft.options.id;
@@ -205,6 +205,7 @@ void assign_ids(std::vector<DraftStatement>& statements) {
         .note(first->statement.span, "this is the first")
         .help(fmt::format("id_prefix={} numbers them", id));
   }
+  for (const Symbol id : taken) ids.reserve(id);
   const Symbol plain("insn"), exit("exit");
   for (DraftStatement& draft : statements) {
     if (draft.statement.name) continue;
@@ -219,7 +220,7 @@ void flatten_blocks(Draft& draft, std::vector<Line> lines) {
   Flattener flattener(draft);
   for (Line& line : lines) flattener.add(std::move(line));
   flattener.finish();
-  assign_ids(draft.statements);
+  assign_ids(draft.statements, draft.kernel.statements.names());
 }
 
 }  // namespace loopwright::frontend

@@ -43,13 +43,21 @@ void require_bounded(const Set& set, const Symbols& inames, const Span& where) {
   }
 }
 
+bool ties_its_inames(const Domain& domain) {
+  return any_of(domain.set.pieces(), [&](const poly::Conjunction& piece) {
+    return any_of(piece, [&](const poly::Constraint& constraint) {
+      return common(constraint.value.symbols(), domain.inames).size() > 1;
+    });
+  });
+}
+
+}  // namespace
+
 Set constraints_on(const Set& set, const Symbols& inames) {
   return Set(filtered(set.pieces().at(0), [&](const poly::Constraint& constraint) {
     return any_of(inames, [&](Symbol iname) { return constraint.value.mentions(iname); });
   }));
 }
-
-}  // namespace
 
 Domains::Domains(std::vector<Domain> declared) {
   for (Domain& domain : declared) {
@@ -101,7 +109,7 @@ void Domains::add(Domain domain) {
 
 void Domains::add_endless(Symbol iname, const Span& span) {
   add({.inames = {iname}, .set = poly::at_most(0, iname), .span = span});
-  entries_.back().is_endless = true;
+  allow_endless(iname);
 }
 
 void Domains::add_copy(Symbol iname, Symbol copy, const Span& span) {
@@ -210,11 +218,22 @@ Set Domains::of_inner(const Symbols& inames, const Symbols& outer) {
   return set;
 }
 
-std::vector<ir::Loops> Domains::idle(FunctionRef<bool(Symbol)> is_used) const {
+std::vector<ir::Loops> Domains::idle(const std::vector<Symbols>& nests) const {
+  std::unordered_set<Symbol> used;
+  std::vector<bool> is_entered_whole(entries_.size());
+  for (const Symbols& nest : nests) {
+    used.insert(nest.begin(), nest.end());
+    for (const Symbol iname : nest) {
+      const std::size_t entry = homes_.at(iname).entry;
+      is_entered_whole[entry] = is_entered_whole[entry] || contains_all(nest, entries_[entry].domain.inames);
+    }
+  }
   std::vector<ir::Loops> loops;
-  for (const Entry& entry : entries_) {
-    if (!all_of(entry.domain.inames, is_used))
-      loops.push_back(ir::Loops::as_written(entry.domain.inames, entry.domain.set));
+  for (std::size_t entry = 0; entry < entries_.size(); ++entry) {
+    const Domain& domain = entries_[entry].domain;
+    const bool is_used = all_of(domain.inames, [&](Symbol iname) { return used.contains(iname); });
+    if (!is_used || (!is_entered_whole[entry] && ties_its_inames(domain)))
+      loops.push_back(ir::Loops::as_written(domain.inames, domain.set));
   }
   return loops;
 }

@@ -9,6 +9,9 @@
 
 namespace loopwright::frontend {
 
+/// Those constraints of a set in one piece that mention one of `inames`.
+poly::Set constraints_on(const poly::Set& set, const Symbols& inames);
+
 /// The domains that a kernel declares, from which each statement and reduction gets a set of its own.
 /// A domain that mentions another's iname is nested in it: that iname is a parent of all its own.
 class Domains {
@@ -17,6 +20,7 @@ class Domains {
 
   void add(Domain domain);
   void add_endless(Symbol iname, const Span& span);  ///< `iname >= 0`
+  void allow_endless(Symbol iname) { entries_[homes_.at(iname).entry].is_endless = true; }
   /// `copy` is a loop of its own with the range of `iname`. Where `iname` is absent, it stands in as a parent too.
   void add_copy(Symbol iname, Symbol copy, const Span& span);
 
@@ -42,8 +46,9 @@ class Domains {
   poly::Set of_statement(const Symbols& inames);
   /// The same for a reduction or a sub-array inside the loops `outer`, less what those imply.
   poly::Set of_inner(const Symbols& inames, const Symbols& outer);
-  /// The domains that have an iname for which `is_used` fails.
-  std::vector<ir::Loops> idle(FunctionRef<bool(Symbol)> is_used) const;
+  /// The domains that the sets of these nests do not tell in full: one of its inames is in none, or they bound each
+  /// other and no nest has them all.
+  std::vector<ir::Loops> idle(const std::vector<Symbols>& nests) const;
 
  private:
   struct Entry {

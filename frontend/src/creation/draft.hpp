@@ -17,6 +17,7 @@ struct DraftStatement {
   LineOptions options;  ///< the predicates have moved to the statement
   std::vector<TemporaryMark> temporaries;
   std::vector<Symbols> blocks;  ///< the inames of each `for` and `while` around it, outermost first
+  Symbol id;                    ///< once the statement has moved into the kernel
 };
 
 /// The statements from `head`, the exit that tests the condition, to `last`.
@@ -39,6 +40,15 @@ struct Draft {
   poly::Substitution fixed_parameters;
 };
 
+std::vector<Line> lines_of(const std::vector<Instruction>& instructions);
+
+/// Every name that the user wrote, or that `kernel` has.
+ir::NameSupply names_in(const std::vector<Domain>& domains, const std::vector<Line>& lines,
+                        const KernelOptions& options, const ir::KernelData& kernel);
+
+/// Takes the steps below up to `nest_statements`. The kernel may have statements and variables already.
+void read_lines(Draft& draft, std::vector<Line> lines);
+
 /// Fills `statements`, `while_loops` and the kernel's rules, and gives each statement its id.
 void flatten_blocks(Draft& draft, std::vector<Line> lines);
 
@@ -60,6 +70,9 @@ void limit_rule_sizes(const Draft& draft);
 
 /// Gives every statement, reduction and sub-array its loops, and moves the statements into the kernel.
 void nest_statements(Draft& draft);
+
+/// Adds the dependencies that are asked for, and no others.
+void add_requested_order(Draft& draft);
 
 /// Adds dependencies: those that are asked for, those of `while` and `break`, and those on single writers.
 void order_statements(Draft& draft);

@@ -9,26 +9,6 @@
 namespace loopwright::frontend {
 namespace {
 
-ir::CFunction c_function(const CFunction& given) {
-  ir::CFunction function{
-      require_identifier(given.name, "a function"), given.parameters, given.results, {}, given.name.span()};
-  if (given.results.empty() || contains(given.parameters, DType()) || contains(given.results, DType())) {
-    throw error(function.span, "the C function '{}' needs a result, and a type for each parameter and result",
-                function.name);
-  }
-  for (const Target target : {Target::c, Target::opencl, Target::cuda}) {
-    const auto own = given.definitions.find(target);
-    if (own == given.definitions.end() && !given.definition) continue;
-    const auto& [callee, preamble] = own != given.definitions.end() ? own->second : *given.definition;
-    if (!callee.empty() && !is_identifier(callee)) {
-      throw error(function.span, "'{}' cannot be the C name of '{}'", callee, function.name);
-    }
-    function.definitions[target] = {callee.empty() ? function.name.str() : callee, preamble};
-  }
-  if (function.definitions.empty()) throw error(function.span, "the C function '{}' has no definition", function.name);
-  return function;
-}
-
 ir::Exprs resolve_parts(const Resolver& resolver, const Expressions& parts, Symbol op) {
   return map_to_vector(parts, [&](const Expression& part) {
     ir::Expr expr = resolver.value(part.syntax());
@@ -69,6 +49,39 @@ void add_new(ir::Table<T>& table, T entry) {
 }
 
 }  // namespace
+
+ir::CFunction c_function(const CFunction& given) {
+  ir::CFunction function{
+      require_identifier(given.name, "a function"), given.parameters, given.results, {}, given.name.span()};
+  if (contains(given.parameters, DType()) || contains(given.results, DType())) {
+    throw error(function.span, "the C function '{}' needs a type for each parameter and result", function.name);
+  }
+  for (const Target target : {Target::c, Target::opencl, Target::cuda}) {
+    const auto own = given.definitions.find(target);
+    if (own == given.definitions.end() && !given.definition) continue;
+    const auto& [callee, preamble] = own != given.definitions.end() ? own->second : *given.definition;
+    if (!callee.empty() && !is_identifier(callee)) {
+      throw error(function.span, "'{}' cannot be the C name of '{}'", callee, function.name);
+    }
+    function.definitions[target] = {callee.empty() ? function.name.str() : callee, preamble};
+  }
+  if (function.definitions.empty()) throw error(function.span, "the C function '{}' has no definition", function.name);
+  return function;
+}
+
+ir::CFunction c_function(const GenericFunction& given) {
+  ir::CFunction function{.name = require_identifier(given.name, "a function"), .span = given.name.span()};
+  if (given.family.empty() || !given.overload)
+    throw error(function.span, "the generic function '{}' needs a family and its overloads", function.name);
+  function.family = Symbol(given.family);
+  function.overload = [given](const std::vector<DType>& arguments) -> std::optional<ir::CFunction> {
+    std::optional<CFunction> chosen = given.overload(arguments);
+    if (!chosen) return std::nullopt;
+    if (!chosen->name) chosen->name = given.name;
+    return c_function(*chosen);
+  };
+  return function;
+}
 
 void declare_functions(ir::KernelData& kernel, const KernelOptions& options) {
   for (const CFunction& function : options.functions) add_new(kernel.c_functions, c_function(function));

@@ -123,7 +123,11 @@ void finish_argument(Variable& variable, const ArrayOptions& options, const Kern
 
 Variable declared_variable(const Declaration& declaration, Symbol name, const Span& span,
                            std::optional<std::size_t> used_rank, const KernelOptions& kernel_options) {
-  Variable variable{.name = name, .dtype = declaration.dtype, .span = span};
+  Variable variable{.name = name,
+                    .dtype = declaration.dtype,
+                    .span = span,
+                    .labels = declaration.tags.symbols(),
+                    .is_image = declaration.is_image};
   if (declaration.kind == Declaration::Kind::value) {
     variable.role = ir::Role::value_argument;
     variable.approximately = declaration.approximately;

@@ -1,6 +1,6 @@
 // Gives statements, reductions and sub-arrays their `Loops`: inames in the written order, a domain and an origin.
 
-#include <unordered_set>
+#include <unordered_map>
 #include <utility>
 
 #include "creation/membership.hpp"
@@ -37,14 +37,13 @@ class Nester {
     const std::vector<Membership> memberships = find_memberships(draft_, finder_);
     draft_.kernel.inames = domains_.inames();
     nest_domains(memberships);
-    std::unordered_set<Symbol> used;
+    std::vector<Symbols> nests;
     for (std::size_t at = 0; at < memberships.size(); ++at) {
       nest_statement(draft_.statements[at], memberships[at]);
-      used.insert(memberships[at].inames.begin(), memberships[at].inames.end());
-      used.insert(memberships[at].swept.begin(), memberships[at].swept.end());
+      append(nests.emplace_back(memberships[at].inames), memberships[at].swept);
     }
     std::for_each(draft_.rule_order.rbegin(), draft_.rule_order.rend(), [&](Symbol rule) { nest_rule(rule); });
-    draft_.kernel.idle_loops = domains_.idle([&](Symbol iname) { return used.contains(iname); });
+    draft_.kernel.idle_loops = domains_.idle(nests);
   }
 
  private:
@@ -111,6 +110,7 @@ class Nester {
       const Place place{statement.loops.inames, statement.loops.inames, depth_of(statement.loops)};
       ir::map_expressions(statement, [&](const Expr& expr) { return with_loops(expr, place); });
     }
+    drafted.id = statement.name;
     const LineOptions& options = drafted.options;
     statement.dependencies_are_final = options.dependencies_are_final;
     statement.groups = options.groups;

@@ -21,8 +21,13 @@ class Orderer {
  public:
   explicit Orderer(Draft& draft) : draft_(draft), kernel_(draft.kernel), edges_(kernel_.statements.size()) {}
 
+  void run_requested() {
+    for (const DraftStatement& drafted : draft_.statements) add_requested(drafted);
+    commit();
+  }
+
   void run() {
-    for (std::size_t at = 0; at < edges_.size(); ++at) add_requested(at);
+    for (const DraftStatement& drafted : draft_.statements) add_requested(drafted);
     if (draft_.options.seq_dependencies) {
       chain(0, edges_.size());
     } else {
@@ -49,9 +54,10 @@ class Orderer {
     return entry->second;
   }
 
-  void add_requested(std::size_t at) {
-    const LineOptions& options = draft_.statements[at].options;
-    const Symbol own = kernel_.statements[at].name;
+  void add_requested(const DraftStatement& drafted) {
+    const LineOptions& options = drafted.options;
+    const Symbol own = drafted.id;
+    const std::size_t at = kernel_.statements.position_of(own);
     for (const Selector& selector : options.dependencies) {
       const Symbols ids = without(select(selector), {own});
       if (ids.empty() && !is_pattern(selector)) throw error(selector.text.span(), "'{}' cannot wait for itself", own);
@@ -157,6 +163,7 @@ class Orderer {
 
 }  // namespace
 
+void add_requested_order(Draft& draft) { Orderer(draft).run_requested(); }
 void order_statements(Draft& draft) { Orderer(draft).run(); }
 
 }  // namespace loopwright::frontend

@@ -119,8 +119,15 @@ Symbol named_operator(const ir::KernelData& kernel, const Expr& syntax) {
                         join(plain_reductions)));
 }
 
+/// How many results some syntax has if it is a reduction, and otherwise 0.
+std::size_t results_in(const ir::KernelData& kernel, const Expr& syntax) {
+  if (!syntax.is(Kind::call) || syntax->operands.empty() || kernel.rules.contains(syntax->symbol)) return 0;
+  const bool names_operator = syntax->symbol == "reduce" || syntax->symbol == "simul_reduce";
+  return width_of(kernel, names_operator ? named_operator(kernel, syntax[0]) : syntax->symbol);
+}
+
 /// `arguments` are the inames, then the operands.
-Expr reduction(const Resolver& resolver, Symbol op, std::span<const Expr> arguments, const Span& where) {
+Expr resolve_reduction(const Resolver& resolver, Symbol op, std::span<const Expr> arguments, const Span& where) {
   const Exprs listed = arguments.size() < 2     ? Exprs()
                        : is_tuple(arguments[0]) ? arguments[0]->operands
                                                 : Exprs{arguments[0]};
@@ -131,8 +138,10 @@ Expr reduction(const Resolver& resolver, Symbol op, std::span<const Expr> argume
   const Resolver inside = enter(resolver, inames, arguments[0]->span);
   Exprs operands = arguments.size() == 2 && is_tuple(arguments[1]) ? arguments[1]->operands
                                                                    : Exprs(arguments.begin() + 1, arguments.end());
-  if ((op == "argmin" || op == "argmax") && operands.size() == 1 && listed.size() == 1) operands.push_back(listed[0]);
   const std::size_t width = width_of(resolver.kernel, op);
+  if (width > 1 && operands.size() == 1 && results_in(resolver.kernel, operands[0]) == width)
+    return ir::reduce(op, {.inames = inames}, {inside.results(operands[0], width)}).at(where);
+  if ((op == "argmin" || op == "argmax") && operands.size() == 1 && listed.size() == 1) operands.push_back(listed[0]);
   if (operands.size() != width) {
     throw error(where, "'{}' takes {} after its inames, but is given {}", op, counted(width, "value"), operands.size())
         .help("several inames go in brackets, as in sum((i, j), a[i, j])");
@@ -186,10 +195,10 @@ Expr special_form(const Resolver& resolver, const Expr& call) {
       ((name == "minimum" || name == "maximum") && call->operands.size() == 2)) {
     return extreme(resolver, call, name.str().starts_with("min") ? ir::Op::minimum : ir::Op::maximum);
   }
-  if (width_of(resolver.kernel, name) > 0) return reduction(resolver, name, call->operands, call->span);
+  if (width_of(resolver.kernel, name) > 0) return resolve_reduction(resolver, name, call->operands, call->span);
   if ((name == "reduce" || name == "simul_reduce") && !call->operands.empty()) {
-    return reduction(resolver, named_operator(resolver.kernel, call[0]), std::span(call->operands).subspan(1),
-                     call->span);
+    return resolve_reduction(resolver, named_operator(resolver.kernel, call[0]), std::span(call->operands).subspan(1),
+                             call->span);
   }
   if (name == "indexof" || name == "indexof_vec") return place_in_memory(resolver, call);
   const auto own = std::ranges::find(resolver.structs, name.str(), &DType::str);
@@ -220,8 +229,8 @@ Expr resolve_call(const Resolver& resolver, const Expr& call) {
   return Expr(std::move(named));
 }
 
-Expr with_result_count(const Expr& expr, std::size_t count) {
-  const std::size_t results = expr.is(Kind::reduce) ? expr->operands.size() : 1;
+Expr with_result_count(const ir::KernelData& kernel, const Expr& expr, std::size_t count) {
+  const std::size_t results = expr.is(Kind::reduce) ? width_of(kernel, expr->symbol) : 1;
   if (results == count || expr.is(Kind::call)) return expr;
   if (results == 1) throw error(expr->span, "one value cannot be assigned to {} targets", count);
   throw error(expr->span, "'{}' has {} results", expr->symbol, results)
@@ -251,7 +260,7 @@ Expr Resolver::value(const Expr& syntax) const {
     case Kind::linear_load:
       return resolve_load(*this, syntax);
     case Kind::call:
-      return with_result_count(resolve_call(*this, syntax), 1);
+      return with_result_count(kernel, resolve_call(*this, syntax), 1);
     case Kind::sub_array:
       throw error(syntax->span, "a sub-array can only be an argument or a result of a call")
           .help("the call must be the whole right-hand side of its statement");
@@ -261,12 +270,12 @@ Expr Resolver::value(const Expr& syntax) const {
 }
 
 Expr Resolver::results(const Expr& syntax, std::size_t count) const {
-  if (!syntax.is(Kind::call)) return with_result_count(value(syntax), count);
+  if (!syntax.is(Kind::call)) return with_result_count(kernel, value(syntax), count);
   if (!kernel.rules.contains(syntax->symbol) &&
       any_of(syntax->operands, [](const Expr& operand) { return operand.is(Kind::sub_array); })) {
     return ir::map_operands(syntax, [&](const Expr& operand) { return argument(operand); });
   }
-  return with_result_count(resolve_call(*this, syntax), count);
+  return with_result_count(kernel, resolve_call(*this, syntax), count);
 }
 
 Expr Resolver::argument(const Expr& syntax) const {

@@ -70,7 +70,6 @@ constexpr std::array<Operator, 3> prefix_operators = {{
 }};
 
 constexpr std::array<std::string_view, 5> keywords = {"and", "or", "not", "if", "else"};
-constexpr std::string_view tuple_mark = "()", slice_mark = ":";
 
 const Operator* find(std::span<const Operator> operators, std::string_view spelling) {
   for (const Operator& candidate : operators) {
@@ -272,7 +271,7 @@ class Parser {
     if (!tokens_.accept(":")) return start;
     Expr stop = part();
     Expr step = tokens_.accept(":") ? part() : tuple({});
-    return ir::call(Symbol(slice_mark), {start, stop, step}).at(since(first));
+    return slice({start, stop, step}).at(since(first));
   }
 
   Exprs list(std::string_view closer, Expr (Parser::*read_item)()) {
@@ -341,26 +340,6 @@ Expr number(const NumberValue& number) {
   if (const auto* whole = std::get_if<std::int64_t>(&number.value)) return ir::integer(*whole);
   if (const auto* real = std::get_if<double>(&number.value)) return ir::decimal(*real);
   return ir::literal(number.value, DType::complex_of(DType::float64()));
-}
-
-Expr tuple(Exprs items) { return ir::call(Symbol(tuple_mark), std::move(items)); }
-bool is_tuple(const Expr& syntax) { return syntax.is(Kind::call) && syntax->symbol == tuple_mark; }
-
-std::optional<Slice> as_slice(const Expr& syntax) {
-  if (!syntax.is(Kind::call) || syntax->symbol != slice_mark) return std::nullopt;
-  const auto part = [&](std::size_t at) {
-    return is_tuple(syntax[at]) && syntax[at]->operands.empty() ? Expr() : syntax[at];
-  };
-  return Slice{part(0), part(1), part(2)};
-}
-
-Expr applied(const Expr& syntax, Kind kind, Exprs operands, const Span& span) {
-  if (syntax.is(Kind::name)) {
-    return Expr(
-        {.kind = kind, .symbol = syntax->symbol, .tag = syntax->tag, .operands = std::move(operands), .span = span});
-  }
-  if (kind == Kind::call) throw error(span, "'{}' is not the name of a function", syntax);
-  throw error(span, "'{}' is not the name of an array", syntax).help("write all subscripts in one pair of brackets");
 }
 
 Expr parse_syntax(const Text& text) {

@@ -27,6 +27,7 @@ struct Keywords {
   Value options, target, lang_version;
   Values loop_priority, functions, reductions;
   std::vector<DType> types;
+  DType index_dtype;
 };
 
 void check_language_version(const Value& version) {
@@ -68,7 +69,8 @@ KernelOptions options_of(const std::vector<Declaration>& kernel_data, const Keyw
           map_to_vector(given.functions, [](const Value& each) { return each.as<CFunction>("an lp.CFunction"); }),
       .reductions = map_to_vector(
           given.reductions, [](const Value& each) { return each.as<ReductionOperator>("an lp.ReductionOperator"); }),
-      .types = given.types};
+      .types = given.types,
+      .index_type = given.index_dtype};
   for (const auto& [name, temporary] : given.temporary_variables) options.kernel_data.push_back(temporary);
   for (const auto& [name, value] : given.fixed_parameters) {
     if (const auto* integer = value.get_if<std::int64_t>()) options.fixed_parameters[name] = *integer;
@@ -134,7 +136,12 @@ Function describe_make(const char* name, const char* summary) {
       Keyword{"functions", &Keywords::functions, "the `lp.CFunction`s that it calls"},
       Keyword{"reductions", &Keywords::reductions, "the `lp.ReductionOperator`s that it uses"},
       Keyword{"types", &Keywords::types, "the structs that only its text names"},
-      Ignored{"index_dtype", "has no effect: offsets are as wide as the sizes need"}, Ignored{"tags"},
+      Keyword{"index_dtype", &Keywords::index_dtype,
+              "int32 or int64: the type of inames, and of sizes that declare none"},
+      Ignored{"tags", "in Python, your own, which stay with the kernel"},
+      Ignored{"preamble_generators", "in Python, as for `register_preamble_generators`"},
+      Ignored{"function_manglers", "in Python, as for `register_function_manglers`"},
+      Ignored{"symbol_manglers", "in Python, as for `register_symbol_manglers`"}, Ignored{"applied_iname_rewrites"},
       Ignored{"iname_slab_increments", "has no effect: whole tiles lose their guards anyway"});
 }
 

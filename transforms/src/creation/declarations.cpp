@@ -49,28 +49,34 @@ ArrayOptions placed(ArrayOptions options, const Value& offset, std::optional<int
   return options;
 }
 
+Declaration tagged(Declaration declaration, const Names& tags) {
+  declaration.tags = tags;
+  return declaration;
+}
+
 template <MakeArray Make>
 Declaration array_argument(const Names& name, DType dtype, const Value& shape, const Value& offset,
-                           std::optional<int> alignment, const ArrayOptions& options) {
-  return Make(name, dtype, shape.is_none() ? Extents::unknown() : from_value<Extents>(shape),
-              placed(options, offset, alignment));
+                           std::optional<int> alignment, const Names& tags, const ArrayOptions& options) {
+  const Extents extents = shape.is_none() ? Extents::unknown() : from_value<Extents>(shape);
+  return tagged(Make(name, dtype, extents, placed(options, offset, alignment)), tags);
 }
 
 Declaration temporary(const Names& name, DType dtype, const Extents& shape, const Value& address_space,
-                      const Value& offset, std::optional<int> alignment, const Value& scope,
+                      const Value& offset, std::optional<int> alignment, const Value& scope, const Names& tags,
                       const ArrayOptions& options) {
   ArrayOptions own = placed(options, offset, alignment);
   const Value& space = scope.is_none() ? address_space : scope;
   if (!space.is<Auto>()) own.address_space = from_value<Text>(space);
-  return TemporaryVariable(name, dtype, shape, own);
+  return tagged(TemporaryVariable(name, dtype, shape, own), tags);
 }
 
-Declaration value_argument(const Names& name, DType dtype, std::optional<std::int64_t> approximately, bool is_output) {
+Declaration value_argument(const Names& name, DType dtype, std::optional<std::int64_t> approximately, bool is_output,
+                           const Names& tags) {
   if (is_output) {
     throw error({}, "an argument that is passed by value cannot be an output")
         .help("declare it as lp.GlobalArg(name, shape=())");
   }
-  return ValueArg(name, dtype, approximately);
+  return tagged(ValueArg(name, dtype, approximately), tags);
 }
 
 DType record(std::string_view name, const std::vector<std::pair<std::string, DType>>& fields) {
@@ -102,6 +108,7 @@ struct Shared {
   Keyword<ArrayOptions> order{"order", &ArrayOptions::order, R"("C" or "F")"};
   Keyword<ArrayOptions> for_atomic{"for_atomic", &ArrayOptions::for_atomic, "atomic statements update it"};
   Positional alignment{"alignment", "in bytes", Value()};
+  Positional tags{"tags", "your own, which stay with it and have no effect", Value()};
 };
 
 template <MakeArray Make>
@@ -111,7 +118,7 @@ Function describe_array(const char* name, const char* summary) {
       name, summary, shared.name, shared.dtype,
       Positional{"shape", "the length of each axis; `lp.auto` infers it, and None takes it from the call", Value()},
       shared.dim_tags, shared.offset, shared.dim_names, shared.strides, shared.order, shared.for_atomic,
-      shared.alignment, Ignored{"tags"}, KeywordOnly{},
+      shared.alignment, shared.tags, KeywordOnly{},
       Keyword{"is_input", &ArrayOptions::is_input, "the caller must pass it"},
       Keyword{"is_output", &ArrayOptions::is_output, "the call returns it"},
       Ignored{"address_space", "has no effect: a callee's argument lives where the caller's array does"});
@@ -129,7 +136,7 @@ Function describe_temporary() {
       Keyword{"base_storage", &ArrayOptions::base_storage, "temporaries that name the same one share memory"},
       Keyword{"initializer", &ArrayOptions::initializer, "its first contents"},
       Keyword{"read_only", &ArrayOptions::read_only, "no statement may write it"}, KeywordOnly{}, shared.for_atomic,
-      shared.alignment, Positional{"scope", "the older name of `address_space`", Value()}, Ignored{"tags"});
+      shared.alignment, Positional{"scope", "the older name of `address_space`", Value()}, shared.tags);
 }
 
 }  // namespace
@@ -138,34 +145,32 @@ Functions declaration_functions() {
   const Shared shared;
   Function global = describe_array<GlobalArg>("GlobalArg", "Declares an array argument.");
   global.aliases = {"ArrayArg"};
-  Function constant =
-      describe_array<ConstantArg>("ConstantArg", "Declares an array argument that the kernel only reads.");
-  constant.aliases = {"ImageArg"};
-  return {
-      global,
-      constant,
-      describe<&value_argument>("ValueArg", "Declares a scalar argument that is passed by value.", shared.name,
-                                shared.dtype,
-                                Positional{"approximately", "its typical size, which guides `l.auto`", Value()},
-                                Positional{"is_output", "must be False", false}, Ignored{"is_input"}, Ignored{"tags"}),
-      describe_temporary(),
-      describe<&record>("struct", "Makes the dtype of a struct with C's layout.",
-                        Positional{"name", "what kernel text calls it"},
-                        Positional{"fields", "the name and the type of each"}),
-      describe<&c_function>(
-          "CFunction", "Declares a function in the target's own language, for `make_kernel`'s `functions`.",
-          Positional{"name", "what kernel text calls it"}, Positional{"parameters", "their types"},
-          Positional{"results", "their types; all but the first are written through pointers"},
-          Positional{"callee", "its name in the target's source, if that differs", Value()},
-          Positional{"preamble", "text that defines or declares it", Value()},
-          Positional{"definitions", "a callee and a preamble for each target that needs its own", Value()}),
-      describe<&reduction_operator>(
-          "ReductionOperator", "Declares an associative operator, for `make_kernel`'s `reductions`.",
-          Positional{"name", "what kernel text calls it"},
-          Positional{"left", "names for the parts of the earlier operand"},
-          Positional{"right", "names for the parts of the later one"}, Positional{"combine", "each part of the result"},
-          Positional{"neutral", "each part of the result over an empty range"},
-          Positional{"is_commutative", "the operands may change places", false})};
+  return {global,
+          describe_array<ConstantArg>("ConstantArg", "Declares an array argument that the kernel only reads."),
+          describe_array<ImageArg>("ImageArg", "Declares an image, which is passed as an array."),
+          describe<&value_argument>("ValueArg", "Declares a scalar argument that is passed by value.", shared.name,
+                                    shared.dtype,
+                                    Positional{"approximately", "its typical size, which guides `l.auto`", Value()},
+                                    Positional{"is_output", "must be False", false}, Ignored{"is_input"}, shared.tags),
+          describe_temporary(),
+          describe<&record>("struct", "Makes the dtype of a struct with C's layout.",
+                            Positional{"name", "what kernel text calls it"},
+                            Positional{"fields", "the name and the type of each"}),
+          describe<&c_function>(
+              "CFunction", "Declares a function in the target's own language, for `make_kernel`'s `functions`.",
+              Positional{"name", "what kernel text calls it"}, Positional{"parameters", "their types"},
+              Positional{"results", "their types; all but the first are written through pointers"},
+              Positional{"callee", "its name in the target's source, if that differs", Value()},
+              Positional{"preamble", "text that defines or declares it", Value()},
+              Positional{"definitions", "a callee and a preamble for each target that needs its own", Value()}),
+          describe<&reduction_operator>("ReductionOperator",
+                                        "Declares an associative operator, for `make_kernel`'s `reductions`.",
+                                        Positional{"name", "what kernel text calls it"},
+                                        Positional{"left", "names for the parts of the earlier operand"},
+                                        Positional{"right", "names for the parts of the later one"},
+                                        Positional{"combine", "each part of the result"},
+                                        Positional{"neutral", "each part of the result over an empty range"},
+                                        Positional{"is_commutative", "the operands may change places", false})};
 }
 
 }  // namespace loopwright::transforms

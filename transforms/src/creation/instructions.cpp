@@ -25,7 +25,7 @@ struct Declares {
 
 /// The parameters of loopy's instruction classes.
 struct Keywords {
-  Text id;
+  Text id, id_prefix;
   Names happens_after, depends_on;
   bool depends_on_is_final = false;
   Names groups, conflicts_with_groups;
@@ -70,7 +70,8 @@ InstructionOptions options_of(const Keywords& given) {
           .predicates = given.predicates,
           .tags = given.tags,
           .atomicity = given.atomicity.empty() ? Text() : given.atomicity[0],
-          .temp_var_types = map_to_vector(items_of(given.temp_var_types), declared_type)};
+          .temp_var_types = map_to_vector(items_of(given.temp_var_types), declared_type),
+          .id_prefix = given.id_prefix};
 }
 
 Instruction assignment(const Expression& assignee, const Expression& expression, const Keywords& given,
@@ -117,10 +118,11 @@ Function describe_instruction(const char* name, const char* summary, const Parts
       Keyword{"no_sync_with", &Keywords::no_sync_with, "pairs of an id and a scope that need no barrier"},
       Keyword{"within_inames_is_final", &Keywords::within_inames_is_final,
               "it joins no loop of a scalar that it reads"},
-      Keyword{"within_inames", &Keywords::within_inames, "its loops"}, KeywordOnly{},
+      Keyword{"within_inames", &Keywords::within_inames, "its loops"},
       Keyword{"priority", &Keywords::priority, "of statements that are free to run, the highest goes first"},
       Keyword{"predicates", &Keywords::predicates, "it runs where all of them hold"},
-      Keyword{"tags", &Keywords::tags, "for matches"},
+      Keyword{"tags", &Keywords::tags, "for matches"}, KeywordOnly{},
+      Keyword{"id_prefix", &Keywords::id_prefix, "without an id, it is named this, or this with a number"},
       Keyword{"depends_on", &Keywords::depends_on, "the older name of `happens_after`"});
 }
 

@@ -1,8 +1,6 @@
 #include "data/describe.hpp"
 #include "data/kernel_edits.hpp"
-#include "loopwright/analysis/accesses.hpp"
 #include "loopwright/support/format.hpp"
-#include "loopwright/support/ranges.hpp"
 
 namespace loopwright {
 
@@ -13,12 +11,7 @@ Kernel change_arg_to_image(const Kernel& kernel, const Text& name, const CallSit
     if (array.axes.empty() || array.axes.size() > 3) {
       throw error(call, "'{}' has {} axes, and an image has 1, 2 or 3", array.name, array.axes.size());
     }
-    for (const ir::Statement& statement : owner.statements) {
-      if (!contains(analysis::variables_written(statement), array.name)) continue;
-      throw error(call, "'{}' cannot be an image, because the kernel writes it", array.name)
-          .note(statement.span, "it is written here");
-    }
-    array.is_read_only = true;
+    array.is_image = true;
     owner.variables.put(std::move(array));
   });
 }
@@ -26,7 +19,7 @@ Kernel change_arg_to_image(const Kernel& kernel, const Text& name, const CallSit
 script::Function transforms::describe_change_arg_to_image() {
   using namespace script;
   return describe<&change_arg_to_image>(
-      "change_arg_to_image", "Declares an argument an image, which is passed as an array that may only be read.",
+      "change_arg_to_image", "Declares an argument an image, which is passed as an array.",
       Positional{"name", "an array of up to three axes"},
       Example{"{[i, j]: 0<=i, j<n}", "out[i, j] = a[j, i]", R"(change_arg_to_image("a"))"});
 }

@@ -56,6 +56,8 @@ Symbols require_inames(const ir::KernelData& kernel, const Names& names, const S
   return inames;
 }
 
+bool is_label(const Text& tag) { return tag.view().starts_with('@') && frontend::is_identifier(tag.view().substr(1)); }
+
 Symbol require_identifier(const Text& name, const Span& where) {
   if (!frontend::is_identifier(name.view())) {
     throw error(where, "'{}' cannot be a name", name).help("use letters, digits and '_', and no digit first");
@@ -74,6 +76,7 @@ Symbol require_free_name(const ir::KernelData& kernel, const Text& name, const S
 }
 
 void tag_iname(ir::KernelData& kernel, Symbol iname, const Text& tag, const Span& where) {
+  if (is_label(tag)) return kernel.inames.edit(iname, [&](ir::Iname& loop) { add_unique(loop.labels, tag.symbol()); });
   const ir::Tag wanted = parse_tag(kernel, tag, where);
   kernel.inames.edit(iname, [&](ir::Iname& loop) {
     if (wanted == ir::Tag() || wanted == loop.tag) return;

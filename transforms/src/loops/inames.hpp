@@ -16,6 +16,8 @@ Symbols require_inames(const ir::KernelData& kernel, const Names& names, const S
 
 /// A name that the user chose for something new, which must be an identifier.
 Symbol require_identifier(const Text& name, const Span& where);
+/// `@name`: a tag of the user's own, which only travels with what bears it.
+bool is_label(const Text& tag);
 /// The same, and free in the kernel.
 Symbol require_free_name(const ir::KernelData& kernel, const Text& name, const Span& where);
 

@@ -146,7 +146,7 @@ Kernel make_reduction_inames_unique(const Kernel& kernel, const UniqueInamesOpti
         const auto [entry, is_first] = last_copy.try_emplace(iname, iname);
         if (is_first) continue;
         entry->second = data.fresh_name(entry->second.str());
-        data.inames.put({.name = entry->second, .span = call});
+        data.inames.put({.name = entry->second, .span = call, .labels = data.inames.at(iname).labels});
         result = rename_swept_iname(data, result, iname, entry->second);
       }
       return result;

@@ -74,6 +74,8 @@ void rename_one(ir::KernelData& kernel, Symbol old_iname, Symbol new_iname, bool
   ir::Iname target = keeps_tag ? old : ir::Iname{.span = old.span};
   target.name = new_iname;
   const bool fuses = kernel.inames.contains(new_iname);
+  target.labels = old.labels;
+  if (fuses) kernel.inames.edit(new_iname, [&](ir::Iname& shared) { add_each_unique(shared.labels, old.labels); });
   if (!fuses && within.is_everything()) {
     ir::rename(kernel, {{old_iname, new_iname}});
     kernel.inames.put(target);

@@ -53,6 +53,15 @@ std::vector<Kind> kinds_of(const Text& tag_type, const Span& call) {
   throw unknown_name(call, "type of tag", tag_type.view(), known);
 }
 
+Kernel without_label(const Kernel& kernel, const Names& inames, Symbol label, const Span& call) {
+  return edit_loops(kernel, inames, {}, [&](ir::KernelData& data) {
+    for (const Symbol iname : require_inames(data, inames, call)) {
+      if (!contains(data.inames.at(iname).labels, label)) throw error(call, "'{}' has no tag {}", iname, label);
+      data.inames.edit(iname, [&](ir::Iname& loop) { std::erase(loop.labels, label); });
+    }
+  });
+}
+
 }  // namespace
 
 script::Functions describe_tagging() {
@@ -64,13 +73,14 @@ script::Functions describe_tagging() {
           "tag_inames", "Says how loops run: on groups or work-items, unrolled, interleaved or as vectors.",
           Positional{"iname_to_tag",
                      "inames, or patterns with `*` and `?`, each with one of `g.N`, `l.N`, `unr`, `unr_hint`, "
-                     "`unr_hint.N`, `ilp`, `ilp.seq`, `vec`, `ord`, `for` and `like.INAME`"},
+                     "`unr_hint.N`, `ilp`, `ilp.seq`, `vec`, `ord`, `for`, `like.INAME` and `@NAME`, which is your own "
+                     "and has no effect"},
           Ignored{"force", "has no effect: a second tag is refused"},
           Keyword{"ignore_nonexistent", &TagOptions::ignore_nonexistent, "skip names that match no iname"},
           Example{domain, instruction, R"(tag_inames("i:g.0, j:l.0"))"}),
       describe<&untag_inames>(
           "untag_inames", "Takes a loop's tag off.", Positional{"iname_to_untag", "the loop"},
-          Positional{"tag_type", "a class such as `LocalInameTag` that the tag must be of", Value()},
+          Positional{"tag_type", "a class such as `LocalInameTag` that the tag must be of, or an `@NAME`", Value()},
           Example{domain, instruction, R"(untag_inames("j"))", R"(tag_inames("i:g.0, j:l.0"))"}),
       describe<&find_unused_axis_tag>(
           "find_unused_axis_tag", "Gives the tag of the first hardware axis that is free.",
@@ -97,7 +107,9 @@ InameTags script::Convert<InameTags>::from(const Value& value) {
     if (item.is<String>()) {
       append(tags, InameTags(Convert<Text>::from(item)));
     } else {
-      tags.push_back(Convert<std::pair<Text, Text>>::from(item));
+      const auto [iname, own] = Convert<std::pair<Text, Value>>::from(item);
+      for (const Value& tag : own.is_none() ? Values{own} : items_of(own))
+        tags.emplace_back(iname, from_value<Text>(tag));
     }
   }
   return tags;
@@ -122,6 +134,7 @@ Kernel tag_inames(const Kernel& kernel, const InameTags& iname_to_tag, const Tag
 
 Kernel untag_inames(const Kernel& kernel, const Names& iname_to_untag, const Text& tag_type, const CallSite& call) {
   using namespace transforms;
+  if (is_label(tag_type)) return without_label(kernel, iname_to_untag, tag_type.symbol(), call);
   const std::vector<Kind> kinds = kinds_of(tag_type, call);
   const auto is_concerned = [&](const ir::KernelData& each) {
     return all_of(iname_to_untag, [&](const Text& iname) { return contains(kinds, each.tag_of(iname.symbol()).kind); });

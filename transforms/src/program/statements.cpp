@@ -108,7 +108,7 @@ std::vector<std::string> find_instructions(const Kernel& kernel, const Text& ins
 }
 
 Kernel tag_instructions(const Kernel& kernel, const Text& new_tag, const Text& within, const CallSite& call) {
-  const Symbol tag = transforms::require_identifier(new_tag, call);
+  const Symbol tag = transforms::is_label(new_tag) ? new_tag.symbol() : transforms::require_identifier(new_tag, call);
   return transforms::edit_statements(kernel, within, call, [&](ir::Statement& each) { add_unique(each.tags, tag); });
 }
 

@@ -70,6 +70,8 @@ struct Declaration {
   Extents shape;
   ArrayOptions options;
   std::optional<std::int64_t> approximately;
+  bool is_image = false;
+  Names tags;  ///< the user's own, which only travel with the variable
 
   Declaration(const Text& list) : names(list) {}
   Declaration(const char* list, const CallSite& call = CallSite()) : names(list, call) {}
@@ -79,9 +81,10 @@ struct Declaration {
 
 Declaration GlobalArg(const Names& name, DType dtype = {}, const Extents& shape = {}, const ArrayOptions& options = {});
 Declaration ArrayArg(const Names& name, DType dtype = {}, const Extents& shape = {}, const ArrayOptions& options = {});
-/// An array that the kernel may only read. An image is passed as such an array too.
+/// An array that the kernel may only read.
 Declaration ConstantArg(const Names& name, DType dtype = {}, const Extents& shape = {},
                         const ArrayOptions& options = {});
+/// An image, which is passed as an array.
 Declaration ImageArg(const Names& name, DType dtype = {}, const Extents& shape = {}, const ArrayOptions& options = {});
 /// A scalar passed by value. `approximately` is its typical size, which guides `l.auto`.
 Declaration ValueArg(const Names& name, DType dtype = {}, std::optional<std::int64_t> approximately = {});

@@ -48,6 +48,7 @@ struct InstructionOptions {
   Text atomicity;  ///< "update" or "init"
   /// For each assignee in turn: a type declares it a temporary, as `<float32>` does, and `DType()` as `<>` does.
   std::vector<std::optional<DType>> temp_var_types;
+  Text id_prefix;  ///< without an id, it is named this, or this with a number
 };
 
 Instruction Assignment(const Expression& assignee, const Expression& expression, const InstructionOptions& options = {},

@@ -28,6 +28,7 @@ struct KernelOptions {
   std::vector<CFunction> functions;
   std::vector<ReductionOperator> reductions;
   std::vector<DType> types;  ///< structs that the text names, in `<pair> t` or `pair(x, y)`, and no declaration has
+  DType index_type;          ///< of inames and of sizes that declare none: int32, or int64
 };
 
 /// Reads a kernel, and infers what it leaves unsaid: arguments, shapes, each statement's loops, and dependencies.
