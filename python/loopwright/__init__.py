@@ -1,5 +1,8 @@
 """Loopwright, a polyhedral kernel compiler with loopy's language and interface: `import loopwright as lp`."""
 
+from importlib import import_module as _import_module
+from typing import TYPE_CHECKING as _TYPE_CHECKING
+
 # The catalog comes first: the classes below take the place of its functions of the same names.
 from loopwright._catalog import *  # noqa: F403
 
@@ -15,7 +18,7 @@ from loopwright.codegen import (
     show_dependency_graph,
 )
 from loopwright.diagnostic import LoopyError, LoopyWarning
-from loopwright.kernel import LoopKernel
+from loopwright.kernel import KernelState, LoopKernel
 from loopwright.kernel.data import (
     AddressSpace,
     ArrayArg,
@@ -23,8 +26,39 @@ from loopwright.kernel.data import (
     GlobalArg,
     ImageArg,
     KernelArgument,
+    SubstitutionRule,
     TemporaryVariable,
     ValueArg,
+)
+from loopwright.kernel.function_interface import (
+    CallableKernel,
+    CallMangleInfo,
+    InKernelCallable,
+    PreambleInfo,
+    ScalarCallable,
+)
+from loopwright.kernel.instruction import (
+    Assignment,
+    AtomicInit,
+    AtomicUpdate,
+    BarrierInstruction,
+    CallInstruction,
+    CInstruction,
+    HappensAfter,
+    InstructionBase,
+    LegacyStringInstructionTag,
+    MultiAssignmentBase,
+    NoOpInstruction,
+    OrderedAtomic,
+    UniqueName,
+    VarAtomicity,
+)
+from loopwright.kernel.tools import (
+    find_most_recent_global_barrier,
+    get_global_barrier_order,
+    get_iname_duplication_options,
+    get_subkernels,
+    has_schedulable_iname_nesting,
 )
 from loopwright.options import Options
 from loopwright.statistics import (
@@ -56,10 +90,38 @@ from loopwright.target import (
     PyOpenCLTarget,
     TargetBase,
 )
-from loopwright.translation_unit import TranslationUnit
+from loopwright.tools import Optional
+from loopwright.transform.callable import (
+    register_callable,
+    register_function_manglers,
+    register_preamble_generators,
+    register_symbol_manglers,
+)
+from loopwright.transform.instruction import find_instructions, map_instructions
+from loopwright.translation_unit import TranslationUnit, for_each_kernel, make_program
 from loopwright.types import LoopyType, NumpyType, to_loopy_type
 from loopwright.typing import auto
 from loopwright.version import MOST_RECENT_LANGUAGE_VERSION, VERSION, VERSION_TEXT
 
 __version__ = VERSION_TEXT
+
+# These load on first use: `symbolic` imports pymbolic, which takes longer than all the rest.
+_SYMBOLIC = ("LinearSubscript", "Reduction", "SubArrayRef", "TaggedVariable", "TypeCast", "parse")
+_SUBMODULES = ("symbolic",)
+for _name in _SYMBOLIC:
+    globals().pop(_name, None)
+
+if _TYPE_CHECKING:
+    from loopwright.symbolic import LinearSubscript, Reduction, SubArrayRef, TaggedVariable, TypeCast, parse
+
+
+def __getattr__(name: str) -> object:
+    if name in _SYMBOLIC:
+        return getattr(_import_module("loopwright.symbolic"), name)
+    if name in _SUBMODULES:
+        return _import_module(f"loopwright.{name}")
+    raise AttributeError(f"module 'loopwright' has no attribute '{name}'")
+
+
 __all__ = [name for name in dir() if not name.startswith("_") and type(globals()[name]).__name__ != "module"]
+__all__ += _SYMBOLIC

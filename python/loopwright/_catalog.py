@@ -11,6 +11,7 @@ from typing import Any
 
 from loopwright import _core
 from loopwright._handle import Extras, Handle
+from loopwright._tags import as_tags
 
 entries = {name: entry for entry in _core.catalog() for name in (entry.name, *entry.aliases)}
 
@@ -32,12 +33,29 @@ def _adopt(core: _core.Kernel, entry: _core.Function, args: tuple[Any, ...], kwa
     model = _first_kernel([*args, *kwargs.values()])
     if model is None:
         extras = Extras(options=Extras().options._updated(kwargs.get("options")))
-        return TranslationUnit(core, extras._replace(target=kwargs.get("target") or extras.target))
+        extras = extras._replace(target=kwargs.get("target") or extras.target, tags=as_tags(kwargs.get("tags")))
+        return _with_callbacks(TranslationUnit(core, extras), kwargs)
     if entry.name == "set_options":
         keywords = {name: value for name, value in kwargs.items() if value is not model}
         text = args[1] if len(args) > 1 else keywords.pop("options", None)
         return model._derived(core, options=model._extras.options._updated(keywords)._updated(text))
     return model._derived(core)
+
+
+def _with_callbacks(kernel: Handle, kwargs: dict[str, Any]) -> Handle:
+    from loopwright.transform import callable as callables
+
+    for keyword in ("symbol_manglers", "function_manglers", "preamble_generators"):
+        if kwargs.get(keyword):
+            kernel = getattr(callables, f"register_{keyword}")(kernel, kwargs[keyword])
+    return kernel
+
+
+def function_named(name: str, module: str) -> Callable[..., Any]:
+    """For the `__getattr__` of a module that offers the catalog."""
+    if name not in functions:
+        raise AttributeError(f"module '{module}' has no attribute '{name}'")
+    return functions[name]
 
 
 def _first_kernel(values: Iterable[Any]) -> Handle | None:

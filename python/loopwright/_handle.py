@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from loopwright import _core
 from loopwright._highlight import as_html
@@ -21,6 +21,8 @@ class Extras(NamedTuple):
 
     target: TargetBase = PyOpenCLTarget()
     options: Options = Options()
+    tags: frozenset[Any] = frozenset()
+    preamble_generators: tuple[Any, ...] = ()
     file: KernelFile | None = None  # has a schedule for each target, until a transformation settles on one
 
 

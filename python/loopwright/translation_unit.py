@@ -2,13 +2,104 @@
 
 from __future__ import annotations
 
-from loopwright._handle import Handle
-from loopwright.kernel import LoopKernel
+from collections.abc import Callable, Iterable, Mapping
+from functools import cached_property, wraps
+from types import MappingProxyType
+from typing import Any
+
+from loopwright import _core
+from loopwright._handle import Handle, core_of
+from loopwright._tags import object_named
+from loopwright.kernel import KernelState, LoopKernel
+from loopwright.kernel.function_interface import CallableKernel, InKernelCallable
 
 
 class TranslationUnit(Handle):
     """A kernel with the functions that it calls. It is immutable: each transformation gives a new one."""
 
-    @property
+    state = KernelState.INITIAL
+
+    @cached_property
     def default_entrypoint(self) -> LoopKernel:
         return LoopKernel(self._core, self._extras)
+
+    @property
+    def entrypoints(self) -> frozenset[str]:
+        """The one kernel that can be called, or none for the result of `make_function`."""
+        return frozenset([self._core.name] if _core.View(self._core).is_entry_point() else [])
+
+    @cached_property
+    def callables_table(self) -> Mapping[str, InKernelCallable]:
+        """Its kernels, and the functions that `register_callable` has named."""
+        view = _core.View(self._core)
+        sources = {name: object_named(family).source for name, family in view.c_functions() if family}
+        registered = {name: source for name, source in sources.items() if isinstance(source, InKernelCallable)}
+        callees = (self.default_entrypoint._derived(_core.kernel_named(self._core, name)) for name in view.callees())
+        kernels = {kernel.name: CallableKernel(kernel) for kernel in (self.default_entrypoint, *callees)}
+        return MappingProxyType(registered | kernels)
+
+    def __getitem__(self, name: str) -> LoopKernel:
+        if name == self._core.name:
+            return self.default_entrypoint
+        found = self.callables_table.get(name)
+        if not isinstance(found, CallableKernel):
+            raise KeyError(f"there is no kernel named {name!r}")
+        return found.subkernel
+
+    def with_kernel(self, kernel: LoopKernel) -> TranslationUnit:
+        """With `kernel` in the place of the one of its name, or as a further function."""
+        core = _core.with_kernel(self._core, core_of(kernel))
+        if kernel.name != self._core.name:
+            return self._derived(core)
+        return TranslationUnit(core, kernel._extras._replace(file=None))
+
+    def with_entrypoints(self, entrypoints: str | Iterable[str]) -> TranslationUnit:
+        """With another of its kernels as the one that is called."""
+        names = entrypoints.replace(",", " ").split() if isinstance(entrypoints, str) else list(entrypoints)
+        if len(names) != 1:
+            _core.refuse(f"a program has one entry point, not {len(names)}", "call with_entrypoints once for each")
+        return self._derived(_core.as_entry_point(self[names[0]]._core))
+
+    def copy(self, *, target: Any = None, entrypoints: Any = None, callables_table: Any = None) -> TranslationUnit:
+        result = self
+        for name, entry in (callables_table or {}).items():
+            if entry is not self.callables_table.get(name):
+                is_own = isinstance(entry, CallableKernel) and entry.name == name
+                result = result.with_kernel(entry.subkernel) if is_own else _registered(result, name, entry)
+        if target is not None:
+            result = make_program(result.default_entrypoint.copy(target=target))
+        return result.with_entrypoints(entrypoints) if entrypoints else result
+
+
+def _registered(unit: TranslationUnit, name: str, function: Any) -> TranslationUnit:
+    from loopwright.transform.callable import register_callable
+
+    return register_callable(unit, name, function, redefining_not_ok=False)
+
+
+def make_program(kernel: Handle) -> TranslationUnit:
+    """The program that has `kernel` as its entry point."""
+    return TranslationUnit(core_of(kernel), kernel._extras)
+
+
+def kernels_of(program: Handle) -> list[LoopKernel]:
+    """Of a `LoopKernel`, only itself."""
+    if isinstance(program, LoopKernel):
+        return [program]
+    entries = make_program(program).callables_table.values()
+    return [entry.subkernel for entry in entries if isinstance(entry, CallableKernel)]
+
+
+def for_each_kernel(transform: Callable[..., LoopKernel]) -> Callable[..., Any]:
+    """Lets a transformation of one kernel take a whole program too."""
+
+    @wraps(transform)
+    def for_each(kernel: Handle, *args: Any, **kwargs: Any) -> Handle:
+        if isinstance(kernel, LoopKernel):
+            return transform(kernel, *args, **kwargs)
+        result = make_program(kernel)
+        for each in kernels_of(kernel):
+            result = result.with_kernel(transform(each, *args, **kwargs))
+        return result
+
+    return for_each

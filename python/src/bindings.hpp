@@ -10,6 +10,9 @@ void bind_diagnostics(nb::module_& module);
 void bind_values(nb::module_& module);
 void bind_catalog(nb::module_& module);
 void bind_kernels(nb::module_& module);
+void bind_expressions(nb::module_& module);
+void bind_views(nb::module_& module);
+void bind_edits(nb::module_& module);
 void bind_counts(nb::module_& module);
 void bind_devices(nb::module_& module);
 

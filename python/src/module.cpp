@@ -31,6 +31,9 @@ NB_MODULE(_core, module) {
   bind_values(module);
   bind_catalog(module);
   bind_kernels(module);
+  bind_expressions(module);
+  bind_views(module);
+  bind_edits(module);
   bind_counts(module);
   bind_devices(module);
 }

@@ -6,6 +6,7 @@
 #include <nanobind/stl/vector.h>
 
 #include "bindings.hpp"
+#include "expressions.hpp"
 #include "loopwright/ir/kernel.hpp"
 #include "loopwright/script/convert.hpp"
 #include "loopwright/support/format.hpp"
@@ -41,11 +42,16 @@ Value integer_value(nb::handle integer) {
   return foreign("an integer of more than 64 bits");
 }
 
+std::string text_of(const Value& value) {
+  const auto* expression = value.get_if<Expression>();
+  return expression != nullptr ? expression->str() : value.str();
+}
+
 Value sequence_value(Sequence::Kind kind, nb::handle items, const Span& where) {
   Sequence sequence{kind};
   for (const nb::handle item : nb::tuple(items)) sequence.items.push_back(to_value(item, where));
   // Python's order varies from run to run, and the source that we write must not.
-  if (kind == Sequence::Kind::set) std::ranges::stable_sort(sequence.items, {}, &Value::str);
+  if (kind == Sequence::Kind::set) std::ranges::stable_sort(sequence.items, {}, text_of);
   return Value::of(std::move(sequence));
 }
 
@@ -80,6 +86,7 @@ Value unplaced_value(nb::handle object, const Span& where) {
   if (nb::isinstance<Value>(object)) return nb::cast<Value>(object);
   if (nb::isinstance<Kernel>(object)) return Value::of(nb::cast<Kernel>(object));
   if (nb::isinstance<DType>(object)) return Value::of(nb::cast<DType>(object));
+  if (is_expression_tree(object)) return script::Convert<Expression>::to(Expression(to_syntax(object, where)));
   const nb::object simpler = from_package("_convert", "simplify")(object);
   if (!simpler.is(object)) return to_value(simpler, where);
   return foreign(fmt::format("an object of type '{}'", nb::inst_name(object).c_str()));
@@ -168,10 +175,7 @@ void bind_values(nb::module_& module) {
       .def_static("auto", [] { return Value::of(script::Auto()); })
       .def_static("constant", [](std::string name) { return Value::of(script::Constant{std::move(name)}); })
       .def_static("array", &number_array)
-      .def("__repr__", [](const Value& value) {
-        const auto* expression = value.get_if<Expression>();
-        return to_str(expression != nullptr ? expression->str() : value.str());
-      });
+      .def("__repr__", [](const Value& value) { return to_str(text_of(value)); });
 }
 
 }  // namespace loopwright::python

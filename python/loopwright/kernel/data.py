@@ -2,12 +2,19 @@
 
 from __future__ import annotations
 
+import math
 from enum import IntEnum
-from typing import Any, ClassVar
+from functools import cached_property
+from typing import Any, ClassVar, TypeVar
 
 from loopwright import _core
-from loopwright._record import Record
+from loopwright._record import Record, tree_of
+from loopwright._tags import Taggable, as_tags, name_of
+from loopwright.kernel.array import dim_tag_of
 from loopwright.types import to_loopy_type
+from loopwright.typing import auto
+
+Array = TypeVar("Array", bound="ArrayBase")
 
 
 class AddressSpace(IntEnum):
@@ -21,25 +28,88 @@ class AddressSpace(IntEnum):
         return _core.Object.constant(f"AddressSpace.{self.name}")
 
 
-class _Variable(Record):
+class _Variable(Record, Taggable):
+    _owner: _core.View | None = None  # of a kernel's own variable
+
     @property
     def dtype(self) -> Any:
         return to_loopy_type(self._argument("dtype"), allow_auto=True, allow_none=True)
+
+    @property
+    def tags(self) -> frozenset[Any]:  # type: ignore[override]
+        return as_tags(self._argument("tags"))
+
+
+def _trees(entries: Any) -> Any:
+    """A shape or the like as a tuple of expressions. None and `auto` stay."""
+    if entries is None or entries is auto or (isinstance(entries, str) and entries == "auto"):
+        return entries and auto
+    if not isinstance(entries, str):
+        return tuple(map(tree_of, entries)) if isinstance(entries, (tuple, list)) else (tree_of(entries),)
+    listed: Any = tree_of(f"({entries.rstrip(', ')},)") if entries.strip() else ()
+    return listed[0] if len(listed) == 1 and isinstance(listed[0], tuple) else listed
+
+
+class ArrayBase(_Variable):
+    """Any array. Its `dim_tags` have their strides once it is part of a kernel."""
+
+    _alternatives = (frozenset({"dim_tags", "strides", "order"}), frozenset({"address_space", "scope"}))
+
+    def copy(self: Array, **kwargs: Any) -> Array:
+        shape, own = _trees(kwargs.get("shape")), self.shape
+        if isinstance(shape, tuple) and isinstance(own, tuple) and len(shape) != len(own):
+            stale = {"dim_tags", "dim_names", "base_indices"} & self._given.keys()
+            kwargs = dict.fromkeys(stale) | kwargs
+        return super().copy(**kwargs)
+
+    @cached_property
+    def shape(self) -> Any:
+        return _trees(self._argument("shape"))
+
+    @property
+    def offset(self) -> Any:
+        return tree_of(self._argument("offset"))
+
+    @cached_property
+    def dim_tags(self) -> Any:
+        given = self._argument("dim_tags")
+        if self._owner is None:
+            return given
+        return tuple(map(dim_tag_of, given, map(tree_of, self._owner.strides(self.name))))
+
+    def num_user_axes(self) -> int | None:
+        return len(self.shape) if isinstance(self.shape, tuple) else None
 
 
 class KernelArgument(_Variable):
     """Any argument of a kernel."""
 
+    def _direction(self, name: str, side: int) -> bool | None:
+        declared: bool | None = self._argument(name)
+        return declared if declared is not None or self._owner is None else self.name in self._owner.interface()[side]
 
-class ArrayArg(KernelArgument, function="ArrayArg"):
+    @cached_property
+    def is_input(self) -> bool | None:
+        return self._direction("is_input", 0)
+
+    @cached_property
+    def is_output(self) -> bool | None:
+        return self._direction("is_output", 1)
+
+
+class _ArrayArgument(ArrayBase, KernelArgument):
+    address_space = AddressSpace.GLOBAL
+
+
+class ArrayArg(_ArrayArgument, function="ArrayArg"):
     pass
 
 
-class ConstantArg(KernelArgument, function="ConstantArg"):
+class ConstantArg(_ArrayArgument, function="ConstantArg"):
     pass
 
 
-class ImageArg(KernelArgument, function="ImageArg"):
+class ImageArg(_ArrayArgument, function="ImageArg"):
     pass
 
 
@@ -47,8 +117,52 @@ class ValueArg(KernelArgument, function="ValueArg"):
     pass
 
 
-class TemporaryVariable(_Variable, function="TemporaryVariable"):
-    pass
+class TemporaryVariable(ArrayBase, function="TemporaryVariable"):
+    @property
+    def address_space(self) -> Any:
+        given = self._given.get("scope", self._argument("address_space"))
+        if isinstance(given, str):
+            return AddressSpace.__members__.get(given.upper(), auto)
+        return auto if given is None else given
+
+    @property
+    def base_indices(self) -> Any:
+        return _trees(self._argument("base_indices"))
+
+    @property
+    def nbytes(self) -> Any:
+        return math.prod(self.shape, start=self.dtype.itemsize)
+
+
+class SubstitutionRule(Record, function="SubstitutionRule"):
+    @property
+    def arguments(self) -> tuple[str, ...]:
+        given = self._argument("arguments")
+        return tuple(given.replace(",", " ").split() if isinstance(given, str) else given)
+
+    @cached_property
+    def expression(self) -> Any:
+        return tree_of(self._argument("expression"))
+
+
+class Iname(Taggable):
+    """A loop's name, with the tag that says how it runs and those of the user's own."""
+
+    def __init__(self, name: str, tags: Any = None) -> None:
+        self.name = name
+        self.tags = as_tags(tags)
+
+    def copy(self, *, name: str | None = None, tags: Any = None) -> Iname:
+        return Iname(self.name if name is None else name, self.tags if tags is None else tags)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Iname) and vars(self) == vars(other)
+
+    def __hash__(self) -> int:
+        return hash(self.name)
+
+    def __repr__(self) -> str:
+        return f"Iname({self.name!r}, {set(self.tags) or None})"
 
 
 GlobalArg = ArrayArg
@@ -153,3 +267,22 @@ class ForceSequentialTag(InameImplementationTag):
 
 class InOrderSequentialSequentialTag(InameImplementationTag):
     _text = "ord"
+
+
+def parse_tag(tag: str | None) -> InameImplementationTag | None:
+    """From text such as "l.0". A sequential loop has none."""
+    if tag in (None, "", "for"):
+        return None
+    kind, _, number = str(tag).partition(".")
+    numbered: dict[str, Any] = {"g": GroupInameTag, "l": LocalInameTag, "unr_hint": UnrollHintTag}
+    if kind in numbered and number.isdecimal():
+        return numbered[kind](int(number))  # type: ignore[no-any-return]
+    plain = (AutoFitLocalInameTag, UnrolledIlpTag, LoopedIlpTag, VectorizeTag, UnrollTag, UnrollHintTag)
+    known = {str(each): each for each in (*(cls() for cls in plain), InOrderSequentialSequentialTag())}
+    if tag not in known and tag != "ilp":
+        _core.refuse(f"{tag!r} is not a tag for a loop")
+    return known["ilp.unr" if tag == "ilp" else str(tag)]
+
+
+def text_of_tag(tag: Any) -> str:
+    return str(tag) if isinstance(tag, InameImplementationTag) else name_of(tag)
