@@ -6,6 +6,7 @@
 #include "loopwright/ir/affine_expr.hpp"
 #include "loopwright/ir/traverse.hpp"
 #include "loopwright/support/ranges.hpp"
+#include "loopwright/support/stack.hpp"
 
 namespace loopwright::analysis {
 namespace {
@@ -13,8 +14,14 @@ namespace {
 using ir::Expr;
 using ir::Kind;
 using ir::Op;
+using EvaluationVisitor = FunctionRef<void(const Evaluation&)>;
 
 bool is_element(const Expr& expr) { return expr.is(Kind::load) || expr.is(Kind::linear_load); }
+
+/// A loop may read its bounds.
+bool may_read(const Expr& expr) {
+  return expr.holds(Kind::load) || expr.holds(Kind::linear_load) || expr.holds(Kind::invoke) || expr.holds_loops();
+}
 
 bool is_temporary(const ir::KernelData& kernel, Symbol name) {
   const ir::Variable* variable = kernel.variables.find(name);
@@ -31,8 +38,8 @@ struct Context {
 class Collector {
  public:
   /// `only` is the variable whose accesses are wanted, if not all are.
-  Collector(const ir::KernelData& kernel, FunctionRef<void(const Evaluation&)> visitor, Symbol only = {})
-      : kernel_(kernel), visitor_(visitor), only_(only) {}
+  Collector(const ir::KernelData& kernel, Symbol only, std::optional<EvaluationVisitor> visitor = {})
+      : kernel_(kernel), only_(only), visitor_(visitor) {}
 
   std::vector<Access> collect(const ir::Statement& statement) {
     Context context{statement.loops, statement.loops.domain};
@@ -87,6 +94,7 @@ class Collector {
   }
 
   void read(const Expr& expr, const Context& context) {
+    if (!visitor_ && !may_read(expr)) return;
     if (is_element(ir::element_of(expr))) return touch(expr, context, {});
     if (expr.is(Op::select) || expr.is(Op::logical_and) || expr.is(Op::logical_or)) {
       std::size_t at = 0;
@@ -97,7 +105,7 @@ class Collector {
     }
     const std::optional<Context> inner = expr->loops ? std::optional(inside(context, expr)) : std::nullopt;
     const Context& own = inner ? *inner : context;
-    visitor_({expr, own.loops, own.where, own.is_conditional, subscript_depth_ > 0});
+    if (visitor_) (*visitor_)({expr, own.loops, own.where, own.is_conditional, subscript_depth_ > 0});
     ir::for_each_operand(expr, [&](const Expr& operand) { read(operand, own); });
   }
 
@@ -125,13 +133,11 @@ class Collector {
   }
 
   const ir::KernelData& kernel_;
-  FunctionRef<void(const Evaluation&)> visitor_;
   Symbol only_;
+  std::optional<EvaluationVisitor> visitor_;
   std::vector<Access> reads_, writes_;
   int subscript_depth_ = 0;
 };
-
-void ignore(const Evaluation& /*evaluation*/) {}
 
 class ReadCollector {
  public:
@@ -144,11 +150,12 @@ class ReadCollector {
   }
 
   void add_reads(const Expr& expr) {
-    ir::visit(expr, [&](const Expr& node) {
-      if (is_element(node)) add(node->symbol);
-      if (node->loops) add_bounds(*node->loops);
-      if (node.is(Kind::invoke) && seen_.insert(node->symbol).second) add_reads(kernel_.rules.at(node->symbol).body);
-    });
+    if (!may_read(expr)) return;
+    if (is_element(expr)) add(expr->symbol);
+    if (expr->loops) add_bounds(*expr->loops);
+    if (expr.is(Kind::invoke) && seen_.insert(expr->symbol).second)
+      with_ample_stack([&] { add_reads(kernel_.rules.at(expr->symbol).body); });
+    ir::for_each_operand(expr, [&](const Expr& operand) { add_reads(operand); });
   }
 
   Symbols take() { return std::move(names_); }
@@ -170,16 +177,16 @@ bool Access::is_affine() const {
 }
 
 std::vector<Access> accesses_of(const ir::KernelData& kernel, const ir::Statement& statement) {
-  return Collector(kernel, ignore).collect(statement);
+  return Collector(kernel, {}).collect(statement);
 }
 
 std::vector<Access> accesses_to(Symbol variable, const ir::KernelData& kernel, const ir::Statement& statement) {
-  return Collector(kernel, ignore, variable).collect(statement);
+  return Collector(kernel, variable).collect(statement);
 }
 
 void for_each_evaluation(const ir::KernelData& kernel, const ir::Statement& statement,
                          FunctionRef<void(const Evaluation&)> visitor) {
-  Collector(kernel, visitor).collect(statement);
+  Collector(kernel, {}, visitor).collect(statement);
 }
 
 Symbols variables_read(const ir::KernelData& kernel, const ir::Statement& statement) {

@@ -4,6 +4,7 @@
 
 #include "loopwright/ir/traverse.hpp"
 #include "loopwright/support/ranges.hpp"
+#include "loopwright/support/stack.hpp"
 
 namespace loopwright::ir {
 namespace {
@@ -13,6 +14,8 @@ using poly::Set;
 
 // Subscripts and conditions are never this deep, and the limit keeps the recursions here shallow.
 constexpr std::uint32_t tallest = 200;
+
+bool needs_new_stack(const Expr& expr) { return expr->height > tallest / 10 && is_stack_low(); }
 
 bool is_name(const Expr& expr) { return expr.is(Kind::name); }
 
@@ -123,6 +126,7 @@ std::optional<Affine> to_affine(const Expr& expr) { return to_affine(expr, is_na
 
 std::optional<Affine> to_affine(const Expr& expr, IsDimension is_dimension) {
   if (!expr || expr->height > tallest) return std::nullopt;
+  if (needs_new_stack(expr)) return with_ample_stack([&] { return to_affine(expr, is_dimension); });
   if (const auto number = expr.as_integer()) return Affine(*number);
   if (expr.is(Kind::name) || (expr.is(Kind::load) && expr->operands.empty())) {
     return is_dimension(expr) ? std::optional(Affine(expr->symbol)) : std::nullopt;
@@ -141,6 +145,7 @@ std::optional<Set> to_set(const Expr& condition) { return to_set(condition, is_n
 
 std::optional<Set> to_set(const Expr& condition, IsDimension is_dimension) {
   if (condition->height > tallest) return std::nullopt;
+  if (needs_new_stack(condition)) return with_ample_stack([&] { return to_set(condition, is_dimension); });
   if (condition.is(Kind::literal)) return as_complex(condition->value) != 0.0 ? Set() : Set::nothing();
   if (condition.is(Op::logical_not) || condition.is(Op::logical_and) || condition.is(Op::logical_or)) {
     const std::optional<Set> left = to_set(condition[0], is_dimension);
@@ -198,6 +203,7 @@ Expr simplify_index(const Expr& expr) {
 
 std::optional<std::int64_t> evaluate(const Expr& expr, const poly::Point& values) {
   if (!expr || expr->height > tallest) return std::nullopt;
+  if (needs_new_stack(expr)) return with_ample_stack([&] { return evaluate(expr, values); });
   if (expr.is(Kind::literal)) {
     const auto* whole = std::get_if<std::int64_t>(&expr->value);
     return whole != nullptr && !expr->dtype.is_real() ? std::optional(*whole) : std::nullopt;

@@ -7,6 +7,7 @@
 #include "loopwright/ir/affine_expr.hpp"
 #include "loopwright/support/format.hpp"
 #include "loopwright/support/ranges.hpp"
+#include "loopwright/support/stack.hpp"
 
 namespace loopwright::ir {
 namespace {
@@ -27,7 +28,8 @@ Symbols replace_names(const Symbols& names, const Symbols& old, const Symbols& f
 /// The rules that a statement invokes, to any depth.
 void collect_rules(const Expr& expr, const Table<Rule>& rules, std::unordered_set<Symbol>& found) {
   visit(expr, Kind::invoke, [&](const Expr& node) {
-    if (found.insert(node->symbol).second) collect_rules(rules.at(node->symbol).body, rules, found);
+    if (found.insert(node->symbol).second)
+      with_ample_stack([&] { collect_rules(rules.at(node->symbol).body, rules, found); });
   });
 }
 
@@ -79,7 +81,7 @@ class Reindexer {
       if (node->loops && has_old(node->loops->inames)) found = true;
       if (!node.is(Kind::invoke)) return;
       if (!rule_uses_old_.contains(node->symbol)) {
-        const bool uses = uses_old(kernel_.rules.at(node->symbol).body);
+        const bool uses = with_ample_stack([&] { return uses_old(kernel_.rules.at(node->symbol).body); });
         rule_uses_old_.emplace(node->symbol, uses);
       }
       found = found || rule_uses_old_.at(node->symbol);
@@ -151,7 +153,7 @@ class Reindexer {
       rule.body = substitute(rule.body, {{parameter, name(apart)}});
       parameter = apart;
     }
-    const Expr body = reindex(rule.body, rule.parameters);
+    const Expr body = with_ample_stack([&] { return reindex(rule.body, rule.parameters); });
     if (!body.is_same_node(rule.body)) {
       rule.body = body;
       if (kept_rules_.contains(rule_name)) rule.name = kernel_.fresh_name(rule_name.str());

@@ -6,6 +6,7 @@
 #include "loopwright/ir/traverse.hpp"
 #include "loopwright/support/format.hpp"
 #include "loopwright/support/ranges.hpp"
+#include "loopwright/support/stack.hpp"
 
 namespace loopwright::ir {
 namespace {
@@ -170,7 +171,7 @@ Expr expand_rules(const Expr& expr, const Table<Rule>& rules) {
     // The body is expanded after its parameters are gone, so that they cannot capture an iname of an inner rule.
     Substitution arguments;
     for (std::size_t at = 0; at < rule.parameters.size(); ++at) arguments.emplace(rule.parameters[at], node[at]);
-    return expand_rules(substitute(rule.body, arguments), rules);
+    return with_ample_stack([&] { return expand_rules(substitute(rule.body, arguments), rules); });
   });
 }
 

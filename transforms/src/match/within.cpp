@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 #include <map>
+#include <optional>
 #include <unordered_map>
 #include <unordered_set>
 #include <utility>
@@ -10,6 +11,8 @@
 
 #include "loopwright/ir/affine_expr.hpp"
 #include "loopwright/support/format.hpp"
+#include "loopwright/support/ranges.hpp"
+#include "loopwright/support/stack.hpp"
 
 namespace loopwright::transforms {
 namespace {
@@ -17,6 +20,7 @@ namespace {
 using ir::Expr;
 using ir::Kind;
 using PlacedRule = FunctionRef<Expr(const Expr&, const Place&)>;
+using Filter = bool (*)(const Expr&);  ///< whether a subtree is worth entering
 
 /// The changed bodies of rules. Each distinct one is a new rule, under a working name that no text can spell.
 class Variants {
@@ -54,13 +58,13 @@ class Variants {
     std::unordered_set<Symbol> used;
     Symbols pending;
     const auto note = [&](const Expr& node) {
-      if (node.is(Kind::invoke) && used.insert(node->symbol).second) pending.push_back(node->symbol);
+      if (used.insert(node->symbol).second) pending.push_back(node->symbol);
     };
-    for (const ir::Statement& statement : kernel.statements) ir::visit(statement, note);
+    for (const ir::Statement& statement : kernel.statements) ir::visit(statement, Kind::invoke, note);
     while (!pending.empty()) {
       const ir::Rule* rule = kernel.rules.find(pending.back());
       pending.pop_back();
-      if (rule) ir::visit(rule->body, note);
+      if (rule) ir::visit(rule->body, Kind::invoke, note);
     }
     return used;
   }
@@ -85,20 +89,29 @@ ir::Substitution bind_parameters(const Symbols& parameters, const ir::Exprs& arg
 class Walk {
  public:
   Walk(const ir::KernelData& kernel, const ir::Statement& statement, const StackMatch& within, PlacedRule rule,
-       Variants& variants)
+       Filter filter, Variants& variants)
       : kernel_(kernel),
         within_(within),
         rule_(rule),
+        filter_(filter),
         variants_(variants),
         place_{.statement = statement, .loops = statement.loops, .expand = expand_},
         is_matched_(within.matches(kernel, statement)) {}
 
-  bool rewrite_statement(ir::Statement& statement) {
-    ir::Statement written{.targets = std::exchange(statement.targets, {})};
-    const bool reads_changed = ir::map_expressions(statement, [&](const Expr& whole) { return rewrite(whole, false); });
-    const bool writes_changed = ir::map_expressions(written, [&](const Expr& whole) { return rewrite(whole, true); });
-    statement.targets = std::move(written.targets);
-    return reads_changed || writes_changed;
+  /// Nothing if the statement stays as it is.
+  std::optional<ir::Statement> rewrite_statement() {
+    const ir::Statement& statement = place_.statement;
+    ir::Exprs results;
+    bool is_changed = false;
+    ir::for_each_expression(statement, [&](const Expr& whole) {
+      const bool is_target = any_of(statement.targets, [&](const Expr& target) { return &target == &whole; });
+      is_changed |= !results.emplace_back(rewrite(whole, is_target)).is_same_node(whole);
+    });
+    if (!is_changed) return std::nullopt;
+    ir::Statement edited = statement;
+    std::size_t next = 0;
+    ir::map_expressions(edited, [&](const Expr&) { return results[next++]; });
+    return edited;
   }
 
  private:
@@ -108,6 +121,7 @@ class Walk {
   }
 
   Expr rewrite(const Expr& expr, bool is_target) {
+    if (!filter_(expr)) return expr;
     const Expr rebuilt = rewrite_operands(expr, is_target);
     place_.is_target = is_target;
     Expr result = is_matched_ ? rule_(rebuilt, place_) : rebuilt;
@@ -150,7 +164,7 @@ class Walk {
     std::swap(place_.arguments, arguments);
     place_.invocations.push_back(invocation);
     const bool was_matched = std::exchange(is_matched_, within_.matches(kernel_, place_.statement, place_.invocations));
-    Expr body = rewrite(rule.body, false);
+    Expr body = with_ample_stack([&] { return rewrite(rule.body, false); });
     is_matched_ = was_matched;
     place_.invocations.pop_back();
     std::swap(place_.arguments, arguments);
@@ -160,27 +174,37 @@ class Walk {
   const ir::KernelData& kernel_;
   const StackMatch& within_;
   PlacedRule rule_;
+  Filter filter_;
   Variants& variants_;
   std::function<Expr(const Expr&)> expand_ = [this](const Expr& invocation) { return expand(invocation); };
   Place place_;
   bool is_matched_;
 };
 
-}  // namespace
-
-Symbols rewrite_within(ir::KernelData& kernel, const StackMatch& within, PlacedRule rule) {
+Symbols rewrite_filtered(ir::KernelData& kernel, const StackMatch& within, PlacedRule rule, Filter filter) {
   const ir::KernelData before = kernel;
   Variants variants;
   Symbols changed;
   for (const ir::Statement& statement : before.statements) {
     if (!within.may_match(before, statement)) continue;
-    ir::Statement edited = statement;
-    if (!Walk(before, statement, within, rule, variants).rewrite_statement(edited)) continue;
+    std::optional<ir::Statement> edited = Walk(before, statement, within, rule, filter, variants).rewrite_statement();
+    if (!edited) continue;
     changed.push_back(statement.name);
-    kernel.statements.put(std::move(edited));
+    kernel.statements.put(std::move(*edited));
   }
   variants.add_to(kernel);
   return changed;
+}
+
+}  // namespace
+
+Symbols rewrite_within(ir::KernelData& kernel, const StackMatch& within, PlacedRule rule) {
+  return rewrite_filtered(kernel, within, rule, [](const Expr&) { return true; });
+}
+
+void rewrite_references_within(ir::KernelData& kernel, const StackMatch& within, PlacedRule rule) {
+  rewrite_filtered(kernel, within, rule,
+                   [](const Expr& expr) { return expr.holds(Kind::load) || expr.holds(Kind::invoke); });
 }
 
 void visit_within(const ir::KernelData& kernel, const StackMatch& within,

@@ -29,7 +29,11 @@ struct Place {
 Symbols rewrite_within(ir::KernelData& kernel, const StackMatch& within,
                        FunctionRef<ir::Expr(const ir::Expr&, const Place&)> rule);
 
-/// Calls `visitor` on the same nodes, in the same order.
+/// The same for a rule that cares only for loads, what wraps them, and invocations. It may not be shown other nodes.
+void rewrite_references_within(ir::KernelData& kernel, const StackMatch& within,
+                               FunctionRef<ir::Expr(const ir::Expr&, const Place&)> rule);
+
+/// Calls `visitor` on the nodes that `rewrite_within` shows, in the same order.
 void visit_within(const ir::KernelData& kernel, const StackMatch& within,
                   FunctionRef<void(const ir::Expr&, const Place&)> visitor);
 

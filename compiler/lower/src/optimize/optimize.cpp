@@ -1,5 +1,6 @@
 #include "optimize/optimize.hpp"
 
+#include "loopwright/support/pass_times.hpp"
 #include "loopwright/support/ranges.hpp"
 #include "optimize/passes.hpp"
 #include "trees/walk.hpp"
@@ -48,9 +49,9 @@ void optimize(Program& program) {
   for (Launch& launch : program.launches) {
     // The user's C may jump anywhere, and write to anything.
     if (any_of(launch.body, holds_text)) continue;
-    regroup_offsets(launch, program);
-    name_values(launch, program, names);
-    if (has_spare_bits(program)) carry_offsets(launch, program, names);
+    timed("regroup offsets", [&] { regroup_offsets(launch, program); });
+    timed("name values", [&] { name_values(launch, program, names); });
+    if (has_spare_bits(program)) timed("carry offsets", [&] { carry_offsets(launch, program, names); });
   }
 }
 

@@ -69,7 +69,7 @@ std::vector<Use> find_uses(const ir::KernelData& kernel, const StackMatch& withi
 void replace_uses(ir::KernelData& kernel, const StackMatch& within, const UseFinder& finder,
                   FunctionRef<Expr(std::size_t, const ir::Exprs&)> replace) {
   std::size_t count = 0;
-  rewrite_within(kernel, within, [&](const Expr& node, const Place& place) {
+  rewrite_references_within(kernel, within, [&](const Expr& node, const Place& place) {
     const std::optional<ir::Exprs> coordinates = finder(node, place);
     const Expr replacement = coordinates ? replace(count++, *coordinates) : Expr();
     return replacement ? replacement.at(node->span) : node;
