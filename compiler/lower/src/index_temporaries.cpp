@@ -6,7 +6,7 @@
 #include "loopwright/analysis/dependencies.hpp"
 #include "loopwright/ir/affine_expr.hpp"
 #include "loopwright/ir/traverse.hpp"
-#include "loopwright/support/ranges.hpp"
+#include "same_iteration.hpp"
 
 namespace loopwright::lower {
 namespace {
@@ -29,12 +29,7 @@ ir::Expr index_defined_by(const ir::KernelData& kernel, const ir::Statement& sta
 }
 
 bool is_in_same_iteration(const ir::Loops& reader, const ir::Loops& writer) {
-  const auto is_shared = [&](const ir::Origin& origin) {
-    return any_of(reader.origin,
-                  [&](const ir::Origin& other) { return other.loop == origin.loop && other.value == origin.value; });
-  };
-  return without(writer.inames, reader.inames).empty() && all_of(writer.origin, is_shared) &&
-         writer.domain.includes(reader.domain);
+  return shares_iterations(reader, writer) && writer.domain.includes(reader.domain);
 }
 
 }  // namespace

@@ -163,11 +163,9 @@ class Lowering {
           {.name = program_.fault_buffer, .dtype = DType::int64(), .is_written = true, .length = indexer.number(3)});
     }
 
-    std::unordered_set<Symbol> short_lived;
+    std::unordered_set<Symbol> short_lived = schedule.short_lived;
     for (const Buffer& buffer : program_.buffers) {
-      const ir::Variable* variable = kernel_.variables.find(buffer.name);
-      if (variable == nullptr || (variable->is_temporary() && is_short_lived(schedule, *variable)))
-        short_lived.insert(buffer.name);
+      if (!kernel_.variables.contains(buffer.name)) short_lived.insert(buffer.name);
     }
     for (Launch& launch : program_.launches) {
       const PassTimer timer("finish launches");

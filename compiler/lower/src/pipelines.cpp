@@ -22,7 +22,7 @@ std::size_t fill_of(const Schedule& schedule, const ir::Variable& temporary) {
   const std::vector<Site>& sites = schedule.events.sites(temporary.name);
   const auto write = std::ranges::find_if(sites, [](const Site& site) { return site.second->is_write; });
   if (write == sites.end() || schedule.kernel.statements[write->first].duty != ir::Duty::fill ||
-      !is_short_lived(schedule, temporary)) {
+      !schedule.short_lived.contains(temporary.name)) {
     throw refusal(temporary, "it is not filled once and then used, within each iteration of a loop")
         .help("pipeline what one add_prefetch or precompute made, and keep it in storage of its own");
   }

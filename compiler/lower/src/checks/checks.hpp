@@ -62,6 +62,7 @@ struct Schedule {
   const Expansions expansions;
   const std::unordered_map<Symbol, analysis::Axes> varying;
   std::unordered_map<Symbol, Symbols> storages;  ///< the temporaries in each base storage
+  std::unordered_set<Symbol> short_lived;
   Warnings& warnings;
 };
 
@@ -100,8 +101,8 @@ std::vector<BarrierNeed> check_conflicts(const Schedule& schedule);
 /// temporary has only a parallel meaning.
 bool check_temporaries(const Schedule& schedule);
 
-/// Whether each read of the temporary is served within one iteration of the loops that all its accesses share.
-bool is_short_lived(const Schedule& schedule, const ir::Variable& temporary);
+/// The temporaries of which each read is served within one iteration of the loops that all their accesses share.
+std::unordered_set<Symbol> find_short_lived(const Schedule& schedule);
 
 /// The points of `read` before which the schedule runs none of `writes` on the same memory. The writes are copies.
 poly::Set unwritten_points(const Schedule& schedule, const Event& read, const std::vector<Event>& writes);

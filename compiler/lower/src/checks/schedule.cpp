@@ -76,6 +76,7 @@ Schedule::Schedule(const analysis::Placement& placement, Expansions expansions, 
   for (const ir::Variable& variable : kernel.variables) {
     if (variable.base_storage) storages[variable.base_storage].push_back(variable.name);
   }
+  short_lived = find_short_lived(*this);
 }
 
 const analysis::Placement::Launch& Schedule::launch_of(const Event& event) const {

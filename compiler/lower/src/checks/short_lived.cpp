@@ -4,6 +4,7 @@
 
 #include "checks/checks.hpp"
 #include "loopwright/ir/traverse.hpp"
+#include "same_iteration.hpp"
 
 namespace loopwright::lower {
 namespace {
@@ -24,7 +25,7 @@ bool runs_in_step(const Schedule& schedule, std::size_t first, std::size_t secon
     return schedule.kernel.tag_of(iname).is_hardware() || contains(settled, iname);
   };
   return nest.positions[first].node < nest.positions[second].node && all_of(inames, is_settled) &&
-         without(settled, inames).empty() &&
+         contains_all(inames, settled) &&
          schedule.placement.seats[first].launch == schedule.placement.seats[second].launch;
 }
 
@@ -33,12 +34,8 @@ bool is_read_where_defined(const Schedule& schedule, const Site& write, const Si
   const ir::Statement& writer = schedule.kernel.statements[write.first];
   const ir::Statement& reader = schedule.kernel.statements[read.first];
   const analysis::LoopNest& written = schedule.events.written();
-  const auto has_origin = [&](const ir::Origin& origin) {
-    return any_of(reader.loops.origin,
-                  [&](const ir::Origin& other) { return other.loop == origin.loop && other.value == origin.value; });
-  };
-  return reader.duty == ir::Duty::written && without(writer.loops.inames, reader.loops.inames).empty() &&
-         all_of(writer.loops.origin, has_origin) && without(writer.predicates, reader.predicates).empty() &&
+  return reader.duty == ir::Duty::written && shares_iterations(reader.loops, writer.loops) &&
+         contains_all(reader.predicates, writer.predicates) &&
          written.shared_depth(write.first, read.first) == writer.loops.origin.size() &&
          written.positions[write.first].node < written.positions[read.first].node &&
          runs_in_step(schedule, write.first, read.first, writer.loops.inames, write.second->variable()) &&
@@ -71,8 +68,6 @@ bool is_read_where_filled(const Schedule& schedule, const Site& write, const Sit
          runs_in_step(schedule, write.first, read.first, key, write.second->variable());
 }
 
-}  // namespace
-
 bool is_short_lived(const Schedule& schedule, const ir::Variable& temporary) {
   if (temporary.base_storage || temporary.initializer) return false;
   if (temporary.is_accumulator) return true;
@@ -87,6 +82,16 @@ bool is_short_lived(const Schedule& schedule, const ir::Variable& temporary) {
            return site.second->is_write ||
                   (is_filled ? is_read_where_filled : is_read_where_defined)(schedule, writes[0], site);
          });
+}
+
+}  // namespace
+
+std::unordered_set<Symbol> find_short_lived(const Schedule& schedule) {
+  std::unordered_set<Symbol> found;
+  for (const ir::Variable& variable : schedule.kernel.variables) {
+    if (variable.is_temporary() && is_short_lived(schedule, variable)) found.insert(variable.name);
+  }
+  return found;
 }
 
 }  // namespace loopwright::lower

@@ -318,7 +318,7 @@ bool check_temporaries(const Schedule& schedule) {
       if (variable.space != ir::AddressSpace::global) require_one_launch(schedule, variable);
     } else if (!schedule.kernel.options.check_schedule) {
       continue;
-    } else if (!is_short_lived(schedule, variable)) {
+    } else if (!schedule.short_lived.contains(variable.name)) {
       has_parallel_meaning |= FlowCheck(schedule, variable).run();
     } else if (sites[0].second->stage) {
       FlowCheck(schedule, variable).check_coverage();
