@@ -40,7 +40,7 @@ constexpr Uint device_type = 0x1000, device_compute_units = 0x1002, device_max_w
                device_svm_capabilities = 0x1053;
 constexpr Uint queue_context = 0x1090, queue_device = 0x1091, queue_properties = 0x1093;
 constexpr Uint memory_size = 0x1102, memory_host_address = 0x1103, memory_context = 0x1106;
-constexpr Uint event_status = 0x11D3, event_context = 0x11D4;
+constexpr Uint event_queue = 0x11D0, event_status = 0x11D3, event_context = 0x11D4;
 constexpr Uint program_build_log = 0x1183, profiling_command_start = 0x1282, profiling_command_end = 0x1283;
 constexpr Uint program_device_count = 0x1162, program_devices = 0x1163, program_binary_sizes = 0x1165,
                program_binaries = 0x1166;

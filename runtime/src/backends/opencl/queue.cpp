@@ -117,6 +117,7 @@ Event OpenClQueue::record(FunctionRef<void()> work) {
 
 void OpenClQueue::queue_wait(const Marker& marker) {
   auto* event = static_cast<cl::Event>(marker.native());
+  if (cl::query<cl::Queue>(cl::api().get_event_info, event, cl::event_queue) == queue_.get()) return;
   cl::check(cl::api().barrier(queue_.get(), 1, &event, nullptr), "wait for an event");
 }
 
