@@ -4,6 +4,7 @@
 #include <cstdio>
 
 #include "loopwright/ir/affine_expr.hpp"
+#include "loopwright/support/cause.hpp"
 #include "loopwright/support/format.hpp"
 #include "loopwright/support/ranges.hpp"
 #include "testing/numbers.hpp"
@@ -85,7 +86,8 @@ double default_tolerance(const lower::Program& program) {
 }
 
 /// Compares every array of the reference that either kernel writes, and returns the largest error.
-double compare_outputs(const Binding& actual, const Binding& expected, double tolerance) {
+double compare_outputs(const Binding& actual, const Binding& expected, const TestOptions& options) {
+  const double tolerance = options.tolerance.value_or(default_tolerance(expected.code->program()));
   double max_error = 0;
   for (const lower::Argument& wanted : expected.code->program().arguments) {
     const lower::Argument* got = actual.code->program().arguments.find(wanted.name);
@@ -98,9 +100,11 @@ double compare_outputs(const Binding& actual, const Binding& expected, double to
     const Array& reference = *expected.array(wanted.name);
     const runtime::Comparison comparison = runtime::compare(wanted.name.str(), *array, reference, tolerance);
     max_error = std::max(max_error, comparison.max_error);
-    if (comparison.wrong_count == 0) continue;
+    if (options.check) options.check(wanted.name.str(), *array, reference);
+    if (options.check || comparison.wrong_count == 0) continue;
     const Error fault = error(got->span, "the kernel disagrees with its reference in {} of the {} elements of '{}': {}",
-                              comparison.wrong_count, reference.size(), wanted.name, comparison.first_wrong);
+                              comparison.wrong_count, reference.size(), wanted.name, comparison.first_wrong)
+                            .because(Cause::mismatch);
     const bool may_be_rounding = runtime::rounding_tolerance(wanted.dtype) > 0 && max_error < 0.01;
     if (!may_be_rounding) throw Mismatch(fault, max_error);
     throw Mismatch(fault.help(fmt::format(
@@ -139,9 +143,8 @@ TestResult test_against(const Kernel& reference, const Kernel& kernel, const Dev
 
   arguments = arguments_like(kernel, std::move(arguments), options.parameters, expected.integers());
   const Binding actual = Trial(kernel, device, arguments, options.executor).run(arguments);
-  const double max_error =
-      compare_outputs(actual, expected, options.tolerance.value_or(default_tolerance(oracle.program())));
-  return {runtime::measure(kernel, actual, options.timing_seconds), max_error};
+  const double max_error = compare_outputs(actual, expected, options);
+  return {runtime::measure(kernel, actual, options.timing_seconds), max_error, oracle.seconds()};
 }
 
 }  // namespace
@@ -169,6 +172,17 @@ TestResult auto_test_vs_ref(const Kernel& reference, const Kernel& kernel, const
         options);
   } catch (const Mismatch& mismatch) {
     throw Mismatch(runtime::in_call(mismatch, call), mismatch.max_error());
+  } catch (const Error& fault) {
+    throw runtime::in_call(fault, call);
+  }
+}
+
+Arguments random_arguments(const Kernel& kernel, const Arguments& parameters, std::uint64_t seed,
+                           const CallSite& call) {
+  try {
+    const Kernel cautious = runtime::guarded(kernel);  // which tells what integers are subscripts
+    const Arguments arguments = Trial(cautious, Device::host(), parameters).make_arguments(seed, 0);
+    return Executor(cautious, Device::host()).arrange(arguments, Span());
   } catch (const Error& fault) {
     throw runtime::in_call(fault, call);
   }

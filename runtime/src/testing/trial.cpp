@@ -31,17 +31,25 @@ std::int64_t subscript_bound(const lower::Program& program, const Plan& plan, st
   return bound;
 }
 
-double median_seconds(const Call& call, double budget) {
+double seconds_since(std::chrono::steady_clock::time_point start) {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+/// Fills in only the times.
+Measurement time_calls(const Call& call, double budget) {
   constexpr std::size_t fewest = 5;  // unless they take ten times the budget
   constexpr std::size_t most = 1000;
   const auto start = std::chrono::steady_clock::now();
   std::vector<double> times;
-  for (double spent = 0; times.empty() || (times.size() < most && spent < budget * (times.size() < fewest ? 10 : 1));) {
+  double spent = 0;
+  while (times.empty() || (times.size() < most && spent < budget * (times.size() < fewest ? 10 : 1))) {
     times.push_back(call.time());
-    spent = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    spent = seconds_since(start);
   }
   std::sort(times.begin(), times.end());
-  return (times[(times.size() - 1) / 2] + times[times.size() / 2]) / 2;
+  return {.seconds = (times[(times.size() - 1) / 2] + times[times.size() / 2]) / 2,
+          .wall_seconds = spent / static_cast<double>(times.size()),
+          .timed_calls = static_cast<int>(times.size())};
 }
 
 double bytes_moved(const Binding& binding) {
@@ -121,6 +129,7 @@ bool Trial::needs_random_integers() const {
 
 Binding Trial::run(const Arguments& arguments) {
   Binding binding = executor_.bind(executor_.arrange(arguments, device_), device_);
+  const auto start = std::chrono::steady_clock::now();
   try {
     runtime::run(binding);
   } catch (const Error& fault) {
@@ -128,18 +137,17 @@ Binding Trial::run(const Arguments& arguments) {
     throw fault.help("random integers do not suit this kernel, so pass the arrays that its subscripts come from");
   }
   device_.finish();
+  seconds_ = seconds_since(start);
   return binding;
 }
 
 Measurement measure(const Kernel& kernel, const Binding& binding, double timing_seconds) {
-  const DeviceInfo& device = binding.device.info();
-  const double seconds = median_seconds(Call(std::make_shared<const Binding>(binding)), timing_seconds);
-  const std::optional<double> flops = flops_of(kernel, binding);
-  const auto giga_rate = [&](double count) { return seconds > 0 ? count / seconds * 1e-9 : 0; };
-  return {.device = device.str(),
-          .seconds = seconds,
-          .gflops = flops ? std::optional(giga_rate(*flops)) : std::nullopt,
-          .gbytes_per_second = giga_rate(bytes_moved(binding))};
+  Measurement result = time_calls(Call(std::make_shared<const Binding>(binding)), timing_seconds);
+  const auto giga_rate = [&](double count) { return result.seconds > 0 ? count / result.seconds * 1e-9 : 0; };
+  result.device = binding.device.info().str();
+  if (const std::optional<double> flops = flops_of(kernel, binding)) result.gflops = giga_rate(*flops);
+  result.gbytes_per_second = giga_rate(bytes_moved(binding));
+  return result;
 }
 
 }  // namespace loopwright::runtime

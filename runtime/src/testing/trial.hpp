@@ -30,11 +30,13 @@ class Trial {
 
   /// Runs the kernel once on a copy of the arguments, and waits for it.
   Binding run(const Arguments& arguments);
+  double seconds() const { return seconds_; }  ///< of the last run
 
  private:
   Device device_;
   Specializations executor_;
   Prospect foreseen_;
+  double seconds_ = 0;
 };
 
 /// Times a call that has run before.

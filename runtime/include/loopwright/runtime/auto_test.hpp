@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 
@@ -19,6 +20,8 @@ struct TestOptions {
   double timing_seconds = 0.2;
   ExecutorOptions executor;
   bool quiet = false;  ///< do not print the result to standard output
+  /// Judges each output in place of the tolerance, and throws if it is wrong.
+  std::function<void(const std::string& name, const Array& actual, const Array& expected)> check;
 };
 
 struct Measurement {
@@ -28,12 +31,15 @@ struct Measurement {
   std::optional<double> gflops;
   /// Each input counted as read once, and each output as written once.
   double gbytes_per_second = 0;
+  double wall_seconds = 0;  ///< the mean by the host's clock, from queueing a call to knowing that it is done
+  int timed_calls = 0;
 
   std::string str() const;
 };
 
 struct TestResult : Measurement {
-  double max_error = 0;  ///< as a fraction of the output's largest value
+  double max_error = 0;          ///< as a fraction of the output's largest value
+  double reference_seconds = 0;  ///< of its one call, by the host's clock
 
   std::string str() const;
 };
@@ -56,6 +62,10 @@ TestResult auto_test_vs_ref(const Kernel& reference, const Kernel& kernel, const
 /// Whether the kernel means something only with its parallel loops, as when its work-items exchange values across a
 /// barrier. Then its reference must have those loops too, and keeps them when it runs.
 bool needs_parallel_reference(const Kernel& kernel, const Arguments& parameters);
+
+/// The parameters, and arrays on the host for the other arguments, laid out as the kernel wants. Inputs are random.
+Arguments random_arguments(const Kernel& kernel, const Arguments& parameters, std::uint64_t seed = 0,
+                           const CallSite& call = CallSite());
 
 /// The time and rates alone.
 Measurement benchmark(const Kernel& kernel, const Device& device, const TestOptions& options = {},
