@@ -92,13 +92,11 @@ void bind_defaults(const Function& function, const Span& call, Given& given) {
 
 BoundCall::BoundCall(const Function& function, const CallArguments& arguments, const Span& call)
     : function_(function), given_(function.parameters.size()), site_(call) {
-  try {
+  with_cause(Cause::wrong_type, [&] {
     bind_positional(function, arguments.positional, given_);
     bind_keywords(function, arguments.keywords, call, given_);
     bind_defaults(function, call, given_);
-  } catch (const Error& failure) {
-    throw failure.because(Cause::wrong_type);
-  }
+  });
 }
 
 const Value& BoundCall::argument(std::size_t position) {

@@ -4,6 +4,7 @@
 
 #include "loopwright/analysis/accesses.hpp"
 #include "loopwright/analysis/types.hpp"
+#include "loopwright/support/cause.hpp"
 #include "loopwright/support/format.hpp"
 #include "loopwright/support/ranges.hpp"
 
@@ -114,7 +115,8 @@ Scalar convert_scalar(const Scalar& value, DType dtype, Symbol name, const Span&
 }
 
 MissingInput::MissingInput(Symbol name, const Span& span)
-    : Error(error(span, "the kernel reads '{}', but it was not passed", name)), name_(name) {}
+    : Error(error(span, "the kernel reads '{}', but it was not passed", name).because(Cause::wrong_type)),
+      name_(name) {}
 
 Error in_call(const Error& fault, const CallSite& call) {
   if (!call.span()) return fault;

@@ -6,6 +6,7 @@
 #include "loopwright/ir/affine_expr.hpp"
 #include "loopwright/ir/traverse.hpp"
 #include "loopwright/poly/bounds.hpp"
+#include "loopwright/support/cause.hpp"
 #include "loopwright/support/format.hpp"
 #include "loopwright/support/ranges.hpp"
 
@@ -54,7 +55,9 @@ class Solver {
            solve_together(all_lengths()) || solve_each(idle_places_) || pack_absent_arrays()) {
     }
     for (const lower::Argument& argument : program_.arguments) {
-      if (!argument.is_array && argument.dtype.is_integer() && !is_known(argument.name)) throw undetermined(argument);
+      if (!argument.is_array && argument.dtype.is_integer() && !is_known(argument.name)) {
+        throw undetermined(argument).because(Cause::wrong_type);
+      }
     }
     return std::move(sizes_);
   }

@@ -6,6 +6,7 @@
 #include "executor/foreign.hpp"
 #include "loopwright/lower/lower.hpp"
 #include "loopwright/runtime/warnings.hpp"
+#include "loopwright/support/cause.hpp"
 #include "loopwright/support/format.hpp"
 #include "loopwright/support/ranges.hpp"
 
@@ -142,7 +143,7 @@ std::shared_ptr<const Specializations::Precedent> Specializations::precedent_for
 }
 
 Prospect Specializations::examine(const Arguments& arguments) {
-  Prospect prospect{.passed = interface_.accept(arguments, device_)};
+  Prospect prospect{.passed = with_cause(Cause::wrong_type, [&] { return interface_.accept(arguments, device_); })};
   check_devices(*kernel_, prospect.passed, device_);
   Signature signature = interface_.signature_of(prospect.passed);
   signature.wide_offsets |= device_.target() == Target::c;
@@ -150,7 +151,7 @@ Prospect Specializations::examine(const Arguments& arguments) {
     prospect.code = specialize(signature);
     const lower::Program& program = prospect.code->program();
     check_inputs(program, prospect.passed);
-    Plan plan = make_plan(program, prospect.passed, Strides::as_passed);
+    Plan plan = with_cause(Cause::wrong_value, [&] { return make_plan(program, prospect.passed, Strides::as_passed); });
     if (signature.wide_offsets || !plan.needs_wide_offsets) {
       // Later calls of this form may pass other values for the rest.
       std::erase_if(plan.sizes.values,

@@ -3,6 +3,7 @@
 #include <string>
 
 #include "loops/inames.hpp"
+#include "loopwright/support/cause.hpp"
 #include "loopwright/support/format.hpp"
 #include "loopwright/support/ranges.hpp"
 #include "loopwright/transforms/catalog.hpp"
@@ -90,7 +91,7 @@ KernelText einsum_text(const Text& spec, const Names& arg_names, const Span& cal
 script::Value make_einsum_in_script(const Text& spec, const Names& arg_names, const script::Value& keywords,
                                     const CallSite& call) {
   using namespace script;
-  const KernelText text = einsum_text(spec, arg_names, call);
+  const KernelText text = with_cause(Cause::wrong_value, [&] { return einsum_text(spec, arg_names, call); });
   CallArguments arguments{
       {Convert<std::vector<std::string>>::to(text.domains).at(call), Value(text.instruction).at(call)}};
   for (const auto& [name, value] : keywords.as<Dict>("keywords").items) {
@@ -125,7 +126,8 @@ script::Functions describe_ready_kernels() {
 }  // namespace transforms
 
 Kernel make_einsum(const Text& spec, const Names& arg_names, const KernelOptions& options, const CallSite& call) {
-  const transforms::KernelText text = transforms::einsum_text(spec, arg_names, call);
+  const transforms::KernelText text =
+      with_cause(Cause::wrong_value, [&] { return transforms::einsum_text(spec, arg_names, call); });
   KernelOptions named = options;
   if (!named.name) named.name = Text(text.name, call);
   return make_kernel({text.domains, call}, {text.instruction, call}, named, call);

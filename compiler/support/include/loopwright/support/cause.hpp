@@ -2,6 +2,8 @@
 
 #include <cstdint>
 
+#include "loopwright/support/error.hpp"
+
 namespace loopwright {
 
 /// The kind of mistake behind an error, for a caller that tells them apart. Python has an exception class for each.
@@ -17,5 +19,16 @@ enum class Cause : std::uint8_t {
   dependency_cycle,
   mismatch,  ///< a kernel disagrees with its reference
 };
+
+/// Runs `action`, and gives the cause to an error of it that has none.
+template <class Action>
+auto with_cause(Cause cause, const Action& action) {
+  try {
+    return action();
+  } catch (const Error& failure) {
+    if (failure.diagnostic().cause != Cause::other) throw;
+    throw failure.because(cause);
+  }
+}
 
 }  // namespace loopwright
