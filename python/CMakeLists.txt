@@ -21,6 +21,7 @@ nanobind_add_module(loopwright_python NB_DOMAIN loopwright NB_SUPPRESS_WARNINGS 
 set_target_properties(loopwright_python PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package})
 loopwright_own_target(loopwright_python)
 target_compile_definitions(loopwright_python PRIVATE LOOPWRIGHT_VERSION="${PROJECT_VERSION}")
+target_include_directories(loopwright_python SYSTEM PRIVATE ${DLPACK_INCLUDE_DIR})
 target_link_libraries(loopwright_python PRIVATE loopwright::loopwright)
 # The library's symbols stay inside, which also spares the loader their relocations.
 target_link_options(loopwright_python PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:--exclude-libs,ALL>)

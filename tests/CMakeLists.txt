@@ -78,5 +78,6 @@ add_conformance_test(cuda_source --targets cuda --dry-run)
 
 if(TARGET loopwright_python)
   add_test(NAME python COMMAND Python::Interpreter -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/python)
-  set_tests_properties(python PROPERTIES ENVIRONMENT PYTHONPATH=${PROJECT_BINARY_DIR}/python)
+  set_tests_properties(python PROPERTIES ENVIRONMENT
+                       "PYTHONPATH=${PROJECT_BINARY_DIR}/python;LOOPWRIGHT_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache")
 endif()

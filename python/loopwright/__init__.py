@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING as _TYPE_CHECKING
 from loopwright._catalog import *  # noqa: F403
 
 # isort: split
-from loopwright._core import Device
+from loopwright._core import Device, Event
 from loopwright._files import load
+from loopwright.auto_test import auto_test_vs_ref, random_arguments
 from loopwright.codegen import (
     CodeGenerationResult,
     GeneratedProgram,
@@ -90,6 +91,7 @@ from loopwright.target import (
     PyOpenCLTarget,
     TargetBase,
 )
+from loopwright.target.execution import CompiledKernel, ExecutorBase
 from loopwright.tools import Optional
 from loopwright.transform.callable import (
     register_callable,
@@ -99,7 +101,7 @@ from loopwright.transform.callable import (
 )
 from loopwright.transform.instruction import find_instructions, map_instructions
 from loopwright.translation_unit import TranslationUnit, for_each_kernel, make_program
-from loopwright.types import LoopyType, NumpyType, to_loopy_type
+from loopwright.types import LoopyType, NumpyType, to_loopy_type, vec
 from loopwright.typing import auto
 from loopwright.version import MOST_RECENT_LANGUAGE_VERSION, VERSION, VERSION_TEXT
 

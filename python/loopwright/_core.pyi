@@ -1,7 +1,7 @@
 # The extension module, in the order of python/src/bindings.hpp.
 
 import builtins
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NoReturn
 
 version: str
@@ -59,6 +59,9 @@ def catalog() -> list[Function]: ...
 
 class Kernel:
     name: str
+    def to_text(self) -> str: ...
+    @staticmethod
+    def from_text(text: str, /) -> Kernel: ...
 
 class GeneratedCode:
     device_code: str
@@ -101,6 +104,50 @@ class Device:
     target: str
     is_gpu: bool
     def finish(self) -> None: ...
+
+def queue_in(place: object, /) -> Any: ...
+
+# arrays.cpp
+
+class Array:
+    device: Device
+    dtype: Any
+    shape: tuple[int, ...]
+    def get(self) -> Any: ...
+    def __dlpack_device__(self) -> tuple[int, int]: ...
+    def __dlpack__(self, stream: int | None = None, **wishes: Any) -> Any: ...
+
+# executor.cpp
+
+class Event:
+    def wait(self) -> None: ...
+    def is_done(self) -> bool: ...
+    def seconds(self) -> float: ...
+
+class Executor:
+    def __init__(self, kernel_for: Callable[[str], Kernel], home: object, returns_dict: bool, /) -> None: ...
+    def __call__(self, queue: Any = None, **arguments: Any) -> tuple[Any, Any]: ...
+
+# auto_test.cpp
+
+class TestResult:
+    seconds: float
+    wall_seconds: float
+    timed_calls: int
+    gflops: float | None
+    gbytes_per_second: float
+    max_error: float
+    reference_seconds: float
+    def describe(self, was_checked: bool, /) -> str: ...
+
+def auto_test(
+    reference: Kernel | None,
+    kernel: Kernel,
+    device: object,
+    parameters: dict[str, Any],
+    check: Callable[[str, Any, Any], None] | None,
+) -> TestResult: ...
+def random_arguments(kernel: Kernel, parameters: dict[str, Any], seed: int) -> dict[str, Any]: ...
 
 # expressions_out.cpp
 

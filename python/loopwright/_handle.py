@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
-from loopwright import _core
+from loopwright import _core, _tags
 from loopwright._highlight import as_html
 from loopwright.diagnostic import LoopyTypeError
 from loopwright.options import Options
@@ -51,6 +52,28 @@ class Handle:
     def target(self) -> TargetBase:
         return self._extras.target
 
+    @cached_property
+    def _hash(self) -> int:
+        return hash(self._core)
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Handle) or type(other) is not type(self):
+            return NotImplemented
+        return self._hash == other._hash and self._extras == other._extras and self._core == other._core
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        text = self._core.to_text()
+        return _restore, (type(self), text, _tags.objects_in(text), self._extras._asdict())
+
+    def update_persistent_hash(self, key_hash: Any, key_builder: Any) -> None:
+        """For the keys of pytools' persistent dictionaries. They are the same in every process."""
+        options = sorted(self._extras.options._given.items())
+        tags = sorted(map(_tags.name_of, self._extras.tags))
+        key_hash.update(f"{self._core.__hash__()} {self.target} {options} {tags}".encode())
+
     def __str__(self) -> str:
         return str(self._core)
 
@@ -59,6 +82,14 @@ class Handle:
 
     def _repr_html_(self) -> str:
         return as_html(str(self), "python")
+
+
+def _restore(cls: type[Handle], text: str, objects: dict[str, Any], extras: dict[str, Any]) -> Handle:
+    """Pickles name this function, so it stays where it is."""
+    from loopwright.transform.callable import with_overloads_restored
+
+    _tags.remember(objects)
+    return cls(with_overloads_restored(_core.Kernel.from_text(text)), Extras(**extras))
 
 
 def core_of(kernel: object, entrypoint: str | None = None) -> _core.Kernel:

@@ -37,7 +37,7 @@ class LoopyValueError(LoopyError, ValueError):
     """An argument has the right type, and a value that does not fit."""
 
 
-class LoopyIndexError(LoopyError):
+class LoopyIndexError(LoopyError, IndexError):
     """A subscript leaves its array."""
 
 

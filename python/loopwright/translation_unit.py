@@ -12,6 +12,7 @@ from loopwright._handle import Handle, core_of
 from loopwright._tags import object_named
 from loopwright.kernel import KernelState, LoopKernel
 from loopwright.kernel.function_interface import CallableKernel, InKernelCallable
+from loopwright.target.execution import ExecutorBase
 
 
 class TranslationUnit(Handle):
@@ -69,6 +70,20 @@ class TranslationUnit(Handle):
         if target is not None:
             result = make_program(result.default_entrypoint.copy(target=target))
         return result.with_entrypoints(entrypoints) if entrypoints else result
+
+    def executor(self, context: Any = None, *, entrypoint: str | None = None) -> ExecutorBase:
+        """What calls this kernel. A PyOpenCL context or queue, or a device, serves the calls that name none."""
+        return ExecutorBase(self, context, entrypoint)
+
+    @cached_property
+    def _executor(self) -> ExecutorBase:
+        return self.executor()
+
+    def __call__(self, queue: Any = None, *, entrypoint: str | None = None, **kwargs: Any) -> tuple[Any, Any]:
+        """Runs the kernel, and gives an event and the outputs. `ExecutorBase` has the details."""
+        if entrypoint is not None:
+            core_of(self, entrypoint)
+        return self._executor(queue, **kwargs)
 
 
 def _registered(unit: TranslationUnit, name: str, function: Any) -> TranslationUnit:

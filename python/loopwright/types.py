@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from loopwright import _core
+from loopwright.diagnostic import LoopyError
 from loopwright.typing import auto
 
 if TYPE_CHECKING:
@@ -76,3 +78,36 @@ def to_loopy_type(dtype: Any, allow_auto: bool = False, allow_none: bool = False
             _core.refuse(f"expected a dtype such as np.float32, but got {'None' if dtype is None else 'lp.auto'}")
         return dtype
     return NumpyType(dtype)
+
+
+class _Vectors:
+    """OpenCL's short vectors as NumPy dtypes: `vec.float4`, or `vec.types[np.dtype(np.float32), 4]`."""
+
+    @cached_property
+    def types(self) -> dict[tuple[np.dtype[Any], int], np.dtype[Any]]:
+        from loopwright._dtypes import LANE_COUNTS, to_numpy
+
+        integers = [f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)]
+        elements = [_core.DType.named(name) for name in (*integers, "float32", "float64")]
+        return {
+            (to_numpy(element), lanes): to_numpy(_core.DType.vector(element, lanes))
+            for element in elements
+            for lanes in LANE_COUNTS
+        }
+
+    def __getattr__(self, name: str) -> np.dtype[Any]:
+        # To NumPy, "int8" and "float16" are scalars.
+        spelled = {
+            "int8": "int32x8",
+            "int16": "int32x16",
+            "uint8": "uint32x8",
+            "uint16": "uint32x16",
+            "float16": "float32x16",
+        }
+        try:
+            return NumpyType(_core.DType.named(spelled.get(name, name))).numpy_dtype
+        except LoopyError:
+            raise AttributeError(f"there is no vector type named '{name}'") from None
+
+
+vec = _Vectors()

@@ -51,10 +51,16 @@ nb::str to_str(std::string_view text);
 
 /// A reference that any thread may drop.
 std::shared_ptr<void> keep_alive(nb::handle object);
+/// Lets go of those that were dropped without the GIL.
+void release_dropped();
 
 /// Lets other Python threads run meanwhile. `work` must touch no Python object.
 template <class Work>
 auto without_gil(const Work& work) {
+  struct Afterwards {
+    ~Afterwards() { release_dropped(); }
+  };
+  const Afterwards afterwards;
   const nb::gil_scoped_release release;
   return work();
 }

@@ -5,7 +5,7 @@
 
 namespace loopwright::python {
 
-/// From a `Device`, or from what `Device.open` takes.
+/// From a `Device`, a PyOpenCL queue, or an id such as "cuda:0".
 Device device_of(nb::handle device);
 
 }  // namespace loopwright::python

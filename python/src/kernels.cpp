@@ -6,6 +6,7 @@
 #include "bindings.hpp"
 #include "loopwright/codegen/generate_code.hpp"
 #include "loopwright/ir/dependency_graph.hpp"
+#include "loopwright/ir/kernel_text.hpp"
 #include "loopwright/script/load.hpp"
 #include "loopwright/transforms/catalog.hpp"
 
@@ -51,9 +52,14 @@ nb::tuple load(const std::string& path, const nb::bytes& text, nb::handle schedu
 }  // namespace
 
 void bind_kernels(nb::module_& module) {
-  nb::class_<Kernel>(module, "Kernel").def_prop_ro("name", &Kernel::name).def("__str__", [](const Kernel& kernel) {
-    return to_str(kernel.str());
-  });
+  nb::class_<Kernel>(module, "Kernel")
+      .def_prop_ro("name", &Kernel::name)
+      .def(
+          "__eq__", [](const Kernel& one, const Kernel& other) { return one == other; }, nb::is_operator())
+      .def("__hash__", &stable_hash)
+      .def("to_text", [](const Kernel& kernel) { return to_text(kernel); })
+      .def_static("from_text", [](const std::string& text) { return kernel_from_text(text); })
+      .def("__str__", [](const Kernel& kernel) { return to_str(kernel.str()); });
 
   nb::class_<GeneratedCode>(module, "GeneratedCode")
       .def_prop_ro("device_code", [](const GeneratedCode& code) { return to_str(code.device_code); })

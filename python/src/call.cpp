@@ -1,0 +1,145 @@
+#include "call.hpp"
+
+#include "devices.hpp"
+#include "loopwright/analysis/accesses.hpp"
+#include "loopwright/ir/kernel_data.hpp"
+#include "loopwright/support/cause.hpp"
+#include "loopwright/support/format.hpp"
+#include "loopwright/support/ranges.hpp"
+
+namespace loopwright::python {
+namespace {
+
+std::string_view view_of(nb::handle string) {
+  Py_ssize_t size = 0;
+  const char* text = PyUnicode_AsUTF8AndSize(string.ptr(), &size);
+  if (text == nullptr) throw nb::python_error();
+  return {text, static_cast<std::size_t>(size)};
+}
+
+void refuse_if_written(const Kernel& kernel, Symbol array) {
+  const auto writes = [&](const ir::Statement& each) { return contains(analysis::variables_written(each), array); };
+  if (!any_of(kernel->statements, writes)) return;
+  throw error({}, "the kernel writes it, but the array is read-only")
+      .help("pass a copy that can be written, or leave it out to get a new array")
+      .because(Cause::wrong_value);
+}
+
+}  // namespace
+
+PythonCall::PythonCall(const nb::kwargs& keywords, nb::handle queue) : options_{.queue = queue} {
+  passed_.reserve(keywords.size());
+  for (const auto [name, object] : keywords) take(view_of(name), object);
+}
+
+void PythonCall::take(std::string_view name, nb::handle object) {
+  if (object.is_none()) return;
+  if (name == "allocator") {
+    options_.allocator = object;
+  } else if (name == "wait_for") {
+    options_.wait_for = object;
+  } else if (name == "out_host") {
+    options_.out_host = object;
+  } else {
+    passed_.push_back({name, object, kind_of(object)});
+    if (!model_.is_valid() && passed_.back().kind > Kind::numpy) model_ = object;
+  }
+}
+
+std::optional<Device> PythonCall::named_device() {
+  if (!options_.queue.is_none()) return adopt(options_.queue);
+  for (const Passed& passed : passed_) {
+    if (passed.kind <= Kind::numpy) continue;
+    if (passed.kind != Kind::pyopencl) return home_of(passed.object);
+    if (const nb::object queue = passed.object.attr("queue"); !queue.is_none()) return adopt(queue);
+  }
+  return std::nullopt;
+}
+
+Device PythonCall::adopt(nb::handle queue) {
+  if (is_pyopencl_queue(queue)) pyopencl_queue_ = nb::borrow(queue);
+  return device_of(queue);
+}
+
+Device PythonCall::prepare(const Kernel& kernel, const Device& device) {
+  wait_for_events(device);
+  values_.reserve(passed_.size());
+  for (const Passed& passed : passed_) {
+    try {
+      values_.push_back({passed.name, convert(passed, kernel, device)});
+      has_numpy_ |= passed.kind == Kind::numpy && std::holds_alternative<Array>(values_.back().value);
+    } catch (const Error& failure) {
+      throw for_parameter(passed.name, failure);
+    }
+  }
+  new_outputs_ = output_kind();
+  if (new_outputs_ != Kind::pyopencl) return device;
+  return pyopencl_outputs_.emplace(pyopencl_queue_, options_.allocator).allocating(device);
+}
+
+ArgumentValue PythonCall::convert(const Passed& passed, const Kernel& kernel, const Device& device) const {
+  if (passed.kind == Kind::other) {
+    throw error({}, "expected a number or an array, but got an object of type '{}'",
+                nb::inst_name(passed.object).c_str())
+        .because(Cause::wrong_type);
+  }
+  if (passed.kind == Kind::number) return scalar_of(passed.object);
+  if (passed.kind == Kind::ours) return nb::cast<Array>(passed.object);
+  const ir::Variable* variable = kernel->variables.find(Symbol(passed.name));
+  const DType declared = variable != nullptr ? variable->dtype : DType();
+  const bool wants_value = variable != nullptr && variable->role == ir::Role::value_argument;
+  if (passed.kind == Kind::numpy_scalar ||
+      (wants_value && passed.kind == Kind::numpy && nb::cast<int>(passed.object.attr("ndim")) == 0)) {
+    return scalar_of(passed.object, declared);
+  }
+  if (variable != nullptr && is_read_only(passed.object)) refuse_if_written(kernel, variable->name);
+  // One object is one array, also where it must be copied.
+  for (std::size_t at = 0; at < values_.size(); ++at) {
+    if (passed_[at].object.is(passed.object) && std::holds_alternative<Array>(values_[at].value))
+      return values_[at].value;
+  }
+  return array_of(passed.object, device, declared);
+}
+
+void PythonCall::wait_for_events(const Device& device) const {
+  if (options_.wait_for.is_none()) return;
+  for (const nb::handle event : nb::tuple(options_.wait_for)) {
+    const Event own = nb::isinstance<Event>(event) ? nb::cast<Event>(event) : from_pyopencl_event(event, device);
+    without_gil([&] { device.wait_for(own); });
+  }
+}
+
+Kind PythonCall::output_kind() const {
+  const bool is_chosen = !options_.out_host.is_none();
+  const bool is_all_numpy = !model_.is_valid() && (has_numpy_ || (options_.queue.is_none() && !pyopencl_queue_));
+  if (is_chosen ? argument<bool>("out_host", options_.out_host) : is_all_numpy) return Kind::numpy;
+  const Kind like = model_.is_valid() ? kind_of(model_) : Kind::pyopencl;
+  return like == Kind::pyopencl && !pyopencl_queue_ ? Kind::ours : like;
+}
+
+nb::tuple PythonCall::results(const Outputs& outputs, const Event& event, bool as_dict) {
+  const nb::object done = pyopencl_queue_ ? to_pyopencl_event(event) : nb::cast(event);
+  if (as_dict) {
+    const nb::dict named;
+    for (const auto& [name, array] : outputs) named[to_str(name)] = output(name, array, done);
+    return nb::make_tuple(done, named);
+  }
+  nb::list ordered;
+  for (const auto& [name, array] : outputs) ordered.append(output(name, array, done));
+  return nb::make_tuple(done, nb::tuple(ordered));
+}
+
+nb::object PythonCall::output(std::string_view name, const Array& array, nb::handle event) const {
+  const auto passed = std::ranges::find(passed_, name, &Passed::name);
+  const Kind kind = passed != passed_.end() ? passed->kind : Kind::other;
+  if (kind == Kind::numpy) write_back(passed->object, array);
+  if (kind == Kind::pyopencl) note_write(passed->object, event);
+  if (kind == Kind::numpy || (kind > Kind::numpy && new_outputs_ != Kind::numpy)) return nb::borrow(passed->object);
+
+  if (pyopencl_outputs_) return pyopencl_outputs_->convert(array, event);
+  if (new_outputs_ == Kind::ours) return nb::cast(array);
+  if (new_outputs_ == Kind::dlpack) return from_package("_arrays", "like")(model_, array);
+  return array.device().target() == Target::c && kind < Kind::numpy ? numpy_view_of(array) : numpy_of(array);
+}
+
+}  // namespace loopwright::python

@@ -1,0 +1,77 @@
+// Calling kernels. A repeated call runs no Python of ours.
+
+#include <vector>
+
+#include "bindings.hpp"
+#include "call.hpp"
+#include "devices.hpp"
+#include "loopwright/support/cause.hpp"
+#include "loopwright/support/format.hpp"
+
+namespace loopwright::python {
+namespace {
+
+/// One kernel on whichever devices it is called on.
+class AnyExecutor {
+ public:
+  /// `kernel_for` gives the kernel for a target's name. `home` serves a call that names no device: a queue, a device or
+  /// a device's id.
+  AnyExecutor(nb::object kernel_for, nb::object home, bool returns_dict)
+      : kernel_for_(std::move(kernel_for)), home_(std::move(home)), returns_dict_(returns_dict) {}
+
+  nb::tuple call(nb::handle queue, const nb::kwargs& keywords) {
+    PythonCall call(keywords, queue);
+    const std::optional<Device> named = call.named_device();
+    const Device device = named ? *named : call.adopt(home_);
+    const Built built = built_for(device);
+    const Device allocating = call.prepare(built.kernel, device);
+    std::optional<Outputs> outputs;
+    try {
+      const Event event = without_gil([&] {
+        return device.record([&] { outputs.emplace(built.executor.on(allocating, Span())(call.arguments(), Span())); });
+      });
+      return call.results(*outputs, event, returns_dict_);
+    } catch (const Error& failure) {
+      throw failure.diagnostic().span ? failure.note(caller(), "in this call") : failure;
+    }
+  }
+
+ private:
+  struct Built {
+    Device device;
+    Kernel kernel;
+    Executor executor;
+  };
+
+  Built built_for(const Device& device) {
+    constexpr std::size_t most_contexts = 8;  // each is kept alive
+    for (const Built& built : built_) {
+      if (built.device.shares_memory_with(device)) return built;
+    }
+    const auto kernel = nb::cast<Kernel>(kernel_for_(to_str(name_of(device.target()))));
+    Built built{device, kernel, without_gil([&] { return Executor(kernel, device); })};
+    if (built_.size() >= most_contexts) built_.erase(built_.begin());
+    built_.push_back(built);
+    return built;
+  }
+
+  nb::object kernel_for_, home_;
+  bool returns_dict_;
+  std::vector<Built> built_;  // guarded by the GIL
+};
+
+}  // namespace
+
+void bind_executor(nb::module_& module) {
+  const nb::call_guard<nb::gil_scoped_release> unlocked;
+  nb::class_<Event>(module, "Event", "The work of one call.")
+      .def("wait", &Event::wait, unlocked)
+      .def("is_done", &Event::is_done)
+      .def("seconds", &Event::seconds, unlocked, "Waits, and gives the time that it took by the device's clock.");
+
+  nb::class_<AnyExecutor>(module, "Executor")
+      .def(nb::init<nb::object, nb::object, bool>())
+      .def("__call__", &AnyExecutor::call, "queue"_a = nb::none(), "arguments"_a);
+}
+
+}  // namespace loopwright::python
