@@ -7,7 +7,7 @@
 
 #include "buffers.hpp"
 #include "literals.hpp"
-#include "loopwright/codegen/c_tokens.hpp"
+#include "loopwright/support/c_tokens.hpp"
 #include "loopwright/support/format.hpp"
 
 namespace loopwright::codegen {
@@ -57,7 +57,7 @@ void write_c_text(Block& block, const lower::Tree& tree) {
     spellings[name.str()] = spelling_of(context, name);
   }
   for (const ir::Binding& binding : tree.bindings) spellings[binding.name.str()] = define_binding(block, binding);
-  write_lines(block, map_identifiers(tree.text, [&](std::string_view identifier, std::string_view previous) {
+  write_lines(block, c_tokens::map_identifiers(tree.text, [&](std::string_view identifier, std::string_view previous) {
                 const auto found = previous == "." || previous == "->" ? spellings.end() : spellings.find(identifier);
                 return found != spellings.end() ? found->second : context.library.resolve(identifier);
               }));

@@ -3,7 +3,7 @@
 #include "c_host.hpp"
 #include "context.hpp"
 #include "functions.hpp"
-#include "loopwright/codegen/c_tokens.hpp"
+#include "loopwright/support/c_tokens.hpp"
 #include "loopwright/support/format.hpp"
 #include "loopwright/support/pass_times.hpp"
 #include "loopwright/support/ranges.hpp"
@@ -33,7 +33,8 @@ std::vector<std::string> preambles_of(Context& context) {
   const auto resolve = [&](std::string_view name, std::string_view /*previous*/) {
     return context.library.resolve(name);
   };
-  return map_to_vector(preambles, [&](const std::string& text) { return map_identifiers(trim(text), resolve) + "\n"; });
+  return map_to_vector(preambles,
+                       [&](const std::string& text) { return c_tokens::map_identifiers(trim(text), resolve) + "\n"; });
 }
 
 /// On C the launches are private, and the source is entered through other functions.

@@ -4,7 +4,7 @@
 #include <bit>
 
 #include "loopwright/analysis/builtins.hpp"
-#include "loopwright/codegen/c_tokens.hpp"
+#include "loopwright/support/c_tokens.hpp"
 #include "loopwright/support/format.hpp"
 #include "loopwright/support/ranges.hpp"
 #include "loopwright/support/text.hpp"
@@ -190,7 +190,7 @@ std::string Library::expand(std::string_view text, DType dtype, const std::strin
     result += text.substr(0, at);
     DType wanted = text[at] == '@' ? dtype.element() : dtype;
     std::size_t end = ++at;
-    while (end < text.size() && is_identifier_character(text[end])) ++end;
+    while (end < text.size() && c_tokens::is_identifier_character(text[end])) ++end;
     const std::string_view word = text.substr(at, end - at);
     text.remove_prefix(end);
     if (text.starts_with('<')) {

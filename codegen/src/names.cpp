@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "buffers.hpp"
-#include "loopwright/codegen/c_tokens.hpp"
+#include "loopwright/support/c_tokens.hpp"
 #include "loopwright/support/format.hpp"
 #include "loopwright/support/ranges.hpp"
 #include "reserved_names.hpp"
@@ -15,7 +15,7 @@ namespace {
 std::string spelled(std::string_view name) {
   std::string text;
   for (const char character : name) {
-    if (is_identifier_character(character)) {
+    if (c_tokens::is_identifier_character(character)) {
       text += character;
     } else if (static_cast<unsigned char>(character) >= 0x80) {
       text += fmt::format("{:02x}", static_cast<unsigned char>(character));
@@ -23,7 +23,8 @@ std::string spelled(std::string_view name) {
       text += '_';
     }
   }
-  const bool starts_with_letter = !name.empty() && is_identifier_character(name[0]) && name[0] > '9' && name[0] != '_';
+  const bool starts_with_letter =
+      !name.empty() && c_tokens::is_identifier_character(name[0]) && name[0] > '9' && name[0] != '_';
   return starts_with_letter ? text : "v" + text;
 }
 
@@ -77,7 +78,7 @@ Names::Names(const lower::Program& program) {
 }
 
 void Names::scan_preamble(std::string_view text) {
-  map_identifiers(text, [&](std::string_view identifier, std::string_view previous) {
+  c_tokens::map_identifiers(text, [&](std::string_view identifier, std::string_view previous) {
     (previous == "define" ? taken_ : in_preambles_).emplace(identifier);
     return std::string();
   });

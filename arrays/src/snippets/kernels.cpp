@@ -7,9 +7,9 @@
 #include "kernel_cache.hpp"
 #include "loopwright/arrays/elementwise.hpp"
 #include "loopwright/arrays/snippets.hpp"
-#include "loopwright/codegen/c_tokens.hpp"
 #include "loopwright/frontend/make_kernel.hpp"
 #include "loopwright/runtime/schedules.hpp"
+#include "loopwright/support/c_tokens.hpp"
 #include "loopwright/support/format.hpp"
 #include "loopwright/support/ranges.hpp"
 #include "snippets/portable_c.hpp"
@@ -41,7 +41,7 @@ CFunction c_function(const std::string& name, DType dtype, const std::vector<std
 /// The code with each `x[i]` of an array parameter shortened to `x`.
 std::string without_subscripts(const Snippet& snippet) {
   const std::string_view code = snippet.code();
-  const std::vector<std::string_view> tokens = codegen::split_tokens(code);
+  const std::vector<std::string_view> tokens = c_tokens::split_tokens(code);
   std::string text;
   const char* copied = code.data();
   for (std::size_t at = 0; at + 3 < tokens.size(); ++at) {
@@ -177,7 +177,7 @@ auto on_behalf_of(const Caller& caller, const Action& action) {
 }
 
 std::string required(const Text& code, std::string_view role) {
-  if (codegen::split_tokens(code.view()).empty()) throw error({}, "the {} is empty", role);
+  if (c_tokens::split_tokens(code.view()).empty()) throw error({}, "the {} is empty", role);
   return code.str();
 }
 

@@ -4,8 +4,8 @@
 #include <utility>
 #include <vector>
 
-#include "loopwright/codegen/c_tokens.hpp"
 #include "loopwright/runtime/c_parameters.hpp"
+#include "loopwright/support/c_tokens.hpp"
 #include "loopwright/support/format.hpp"
 #include "loopwright/support/ranges.hpp"
 
@@ -79,7 +79,7 @@ std::string complex_definition(std::string_view name, std::string_view prefix, D
     if (word.starts_with("use_")) return fmt::format("lw_{}_{}", word, dtype);
     return std::string(word == "F" ? name : word);
   };
-  return fmt::format("static inline {}\n", codegen::map_identifiers(pattern, spell));
+  return fmt::format("static inline {}\n", c_tokens::map_identifiers(pattern, spell));
 }
 
 }  // namespace
@@ -89,7 +89,7 @@ std::string c_type_of(DType dtype) {
 }
 
 std::string portable(std::string_view text) {
-  return codegen::map_identifiers(text, [](std::string_view word, std::string_view previous) {
+  return c_tokens::map_identifiers(text, [](std::string_view word, std::string_view previous) {
     if (previous == "." || previous == "->") return std::string(word);
     if (word == "__global") return std::string("lw_use_global_int32");
     const DType dtype = runtime::dtype_of_c_type(word);
@@ -100,7 +100,7 @@ std::string portable(std::string_view text) {
 
 std::string definitions_for(std::string_view text) {
   std::vector<std::string_view> words;
-  add_each_unique(words, filtered(codegen::split_tokens(text), codegen::is_identifier));
+  add_each_unique(words, filtered(c_tokens::split_tokens(text), c_tokens::is_identifier));
   std::string definitions(for_c);
   for (const auto& [name, value] : constants) {
     if (contains(words, name)) definitions += fmt::format("#ifndef {0}\n#define {0} {1}\n#endif\n", name, value);

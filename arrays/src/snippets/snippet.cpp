@@ -4,7 +4,7 @@
 #include <string_view>
 
 #include "loopwright/arrays/creation.hpp"
-#include "loopwright/codegen/c_tokens.hpp"
+#include "loopwright/support/c_tokens.hpp"
 #include "loopwright/support/format.hpp"
 #include "loopwright/support/ranges.hpp"
 
@@ -14,16 +14,16 @@ namespace {
 /// Past either end there is a blank token.
 class Tokens {
  public:
-  explicit Tokens(std::string_view text) : tokens_(codegen::split_tokens(text)) {}
+  explicit Tokens(std::string_view text) : tokens_(c_tokens::split_tokens(text)) {}
   std::size_t size() const { return tokens_.size(); }
   std::string_view operator[](std::size_t at) const { return at < size() ? tokens_[at] : " "; }
-  std::size_t after_bracket(std::size_t open) const { return codegen::closing_bracket(tokens_, open) + 1; }
+  std::size_t after_bracket(std::size_t open) const { return c_tokens::closing_bracket(tokens_, open) + 1; }
 
  private:
   std::vector<std::string_view> tokens_;
 };
 
-bool ends_an_operand(std::string_view token) { return codegen::is_identifier_character(token[0]) || token == "]"; }
+bool ends_an_operand(std::string_view token) { return c_tokens::is_identifier_character(token[0]) || token == "]"; }
 
 bool is_step(std::string_view token) { return token == "++" || token == "--"; }
 

@@ -4,7 +4,7 @@
 #include <initializer_list>
 #include <map>
 
-#include "loopwright/codegen/c_tokens.hpp"
+#include "loopwright/support/c_tokens.hpp"
 #include "loopwright/support/format.hpp"
 #include "loopwright/support/ranges.hpp"
 
@@ -42,15 +42,15 @@ bool take_qualifier(std::string_view word, CParameter& parameter) {
 }
 
 CParameter parse_parameter(const Span& list, Tokens tokens, const std::vector<DType>& records) {
-  const Span span = codegen::span_of(list, tokens.front()).through(codegen::span_of(list, tokens.back()));
+  const Span span = c_tokens::span_of(list, tokens.front()).through(c_tokens::span_of(list, tokens.back()));
   const auto unreadable = [&] {
     return error(span, "cannot read the parameter '{}'", span.text()).help("write a type and a name: 'const float *x'");
   };
   const auto bracket = std::ranges::find(tokens, "[");
   std::size_t stars = bracket != tokens.end() ? 1 : 0;
   tokens.erase(bracket, tokens.end());
-  if (tokens.empty() || !codegen::is_identifier(tokens.back()) || integer_type({tokens.back()})) throw unreadable();
-  CParameter parameter{.name = std::string(tokens.back()), .span = codegen::span_of(list, tokens.back())};
+  if (tokens.empty() || !c_tokens::is_identifier(tokens.back()) || integer_type({tokens.back()})) throw unreadable();
+  CParameter parameter{.name = std::string(tokens.back()), .span = c_tokens::span_of(list, tokens.back())};
   tokens.pop_back();
   Tokens words;
   for (const std::string_view token : tokens) {
@@ -58,7 +58,7 @@ CParameter parse_parameter(const Span& list, Tokens tokens, const std::vector<DT
       parameter.is_pointer = true;
       ++stars;
     } else if (!take_qualifier(token, parameter)) {
-      if (!codegen::is_identifier(token) || parameter.is_pointer) throw unreadable();
+      if (!c_tokens::is_identifier(token) || parameter.is_pointer) throw unreadable();
       words.push_back(token);
     }
   }
@@ -82,19 +82,19 @@ DType dtype_of_c_type(std::string_view type) {
       {"cfloat_t", "complex64"}, {"cdouble_t", "complex128"}};
   if (const auto found = named.find(type); found != named.end()) return found->second;
   const std::size_t digits = type.find_last_not_of("0123456789") + 1;
-  if (!is_among(type.substr(digits), {"2", "3", "4", "8", "16"})) return integer_type(codegen::split_tokens(type));
+  if (!is_among(type.substr(digits), {"2", "3", "4", "8", "16"})) return integer_type(c_tokens::split_tokens(type));
   const DType lane = dtype_of_c_type(type.substr(0, digits));
   const bool has_vectors = lane.is_integer() || (lane.is_real() && lane.size() > 2);
   return has_vectors ? DType::vector_of(lane, std::stoi(std::string(type.substr(digits)))) : DType();
 }
 
 std::vector<CParameter> parse_c_parameters(const Span& list, const std::vector<DType>& records) {
-  const Tokens tokens = codegen::split_tokens(list.text());
+  const Tokens tokens = c_tokens::split_tokens(list.text());
   std::vector<CParameter> parameters;
   if (tokens == Tokens{"void"}) return parameters;
   for (auto first = tokens.begin(); first != tokens.end();) {
     const auto comma = std::find(first, tokens.end(), ",");
-    if (comma == first) throw error(codegen::span_of(list, *comma), "a parameter is missing before this comma");
+    if (comma == first) throw error(c_tokens::span_of(list, *comma), "a parameter is missing before this comma");
     CParameter parameter = parse_parameter(list, {first, comma}, records);
     if (any_of(parameters, [&](const CParameter& other) { return other.name == parameter.name; })) {
       throw error(parameter.span, "there are two parameters named '{}'", parameter.name);

@@ -1,6 +1,6 @@
 #include "handwritten/kernels.hpp"
 
-#include "loopwright/codegen/c_tokens.hpp"
+#include "loopwright/support/c_tokens.hpp"
 #include "loopwright/support/format.hpp"
 
 namespace loopwright::runtime {
@@ -41,25 +41,25 @@ static inline long get_global_id(int axis) { return lw_at.group[axis] * lw_at.si
 /// The position of the parenthesis after the function's name. Attributes, which start with "__", have some too.
 std::size_t find_parameters(const Tokens& tokens, std::size_t at) {
   for (; at < tokens.size(); ++at) {
-    if (codegen::is_identifier(tokens[at])) continue;
+    if (c_tokens::is_identifier(tokens[at])) continue;
     if (tokens[at] != "(") break;
     if (!tokens[at - 1].starts_with("__")) return at;
-    at = codegen::closing_bracket(tokens, at);
+    at = c_tokens::closing_bracket(tokens, at);
   }
   return tokens.size();
 }
 
 std::optional<WrittenKernel> kernel_at(const Span& source, const Tokens& tokens, std::size_t mark) {
-  if (mark + 1 == tokens.size() || !codegen::is_identifier(tokens[mark + 1])) return std::nullopt;
+  if (mark + 1 == tokens.size() || !c_tokens::is_identifier(tokens[mark + 1])) return std::nullopt;
   const std::size_t open = find_parameters(tokens, mark + 1);
-  const std::size_t close = codegen::closing_bracket(tokens, open);
+  const std::size_t close = c_tokens::closing_bracket(tokens, open);
   if (close + 1 >= tokens.size() || tokens[close + 1] != "{") return std::nullopt;
-  const std::size_t last = codegen::closing_bracket(tokens, close + 1);
+  const std::size_t last = c_tokens::closing_bracket(tokens, close + 1);
   if (last == tokens.size()) return std::nullopt;
   const auto offset_of = [&](std::size_t at) {
     return static_cast<std::size_t>(tokens[at].data() - source.text().data());
   };
-  WrittenKernel kernel{.name = codegen::span_of(source, tokens[open - 1]), .end = offset_of(last) + 1};
+  WrittenKernel kernel{.name = c_tokens::span_of(source, tokens[open - 1]), .end = offset_of(last) + 1};
   try {
     kernel.parameters =
         parse_c_parameters(source.slice(offset_of(open) + 1, offset_of(close) - offset_of(open) - 1), {});
@@ -80,7 +80,7 @@ std::string c_entry_text(const WrittenKernel& kernel) {
 }  // namespace
 
 std::vector<WrittenKernel> find_kernels(const Span& source) {
-  const Tokens tokens = codegen::split_tokens(source.text());
+  const Tokens tokens = c_tokens::split_tokens(source.text());
   std::vector<WrittenKernel> kernels;
   for (std::size_t at = 0; at < tokens.size(); ++at) {
     if (tokens[at] != "__kernel" && tokens[at] != "kernel" && tokens[at] != "__global__") continue;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "calls/c_text.hpp"
 #include "loopwright/analysis/accesses.hpp"
 #include "loopwright/analysis/signature.hpp"
 #include "loopwright/ir/affine_expr.hpp"
@@ -55,7 +56,9 @@ class Transplanter {
 
     const Symbols evaluations = map_to_vector(statements, [](const Statement& statement) { return statement.name; });
     for (Statement statement : callee_.statements) {
+      const ir::Statement& original = binding_.callee.statements.at(statement.name);
       translate(statement);
+      if (statement.kind == ir::StatementKind::c_text) translate_c_text(kernel_, binding_, original, statement);
       append(statement.dependencies, evaluations);
       statements.push_back(std::move(statement));
     }
@@ -76,11 +79,6 @@ class Transplanter {
   }
 
   void require_movable(const Statement& statement) const {
-    if (statement.kind == ir::StatementKind::c_text) {
-      throw error(statement.span, "the function '{}' holds C text, whose names cannot change for each call",
-                  callee_.name)
-          .help("declare the text as a C function");
-    }
     for (const Symbol written : analysis::variables_written(statement)) {
       if (!callee_.variables.at(written).initializer) continue;
       throw error(statement.span, "the function '{}' writes '{}', so its initializer would serve the first call only",

@@ -1,8 +1,8 @@
-#include "loopwright/codegen/c_tokens.hpp"
+#include "loopwright/support/c_tokens.hpp"
 
 #include <algorithm>
 
-namespace loopwright::codegen {
+namespace loopwright::c_tokens {
 namespace {
 
 bool is_digit(char character) { return character >= '0' && character <= '9'; }
@@ -81,4 +81,4 @@ std::string map_identifiers(std::string_view text,
   return result;
 }
 
-}  // namespace loopwright::codegen
+}  // namespace loopwright::c_tokens

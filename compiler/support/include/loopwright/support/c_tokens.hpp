@@ -9,7 +9,7 @@
 #include "loopwright/support/function_ref.hpp"
 #include "loopwright/support/span.hpp"
 
-namespace loopwright::codegen {
+namespace loopwright::c_tokens {
 
 bool is_identifier_character(char character);
 bool is_identifier(std::string_view token);
@@ -26,4 +26,4 @@ Span span_of(const Span& whole, std::string_view token);
 std::string map_identifiers(std::string_view text,
                             FunctionRef<std::string(std::string_view, std::string_view)> replace);
 
-}  // namespace loopwright::codegen
+}  // namespace loopwright::c_tokens
