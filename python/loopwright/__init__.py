@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING as _TYPE_CHECKING
 from loopwright._catalog import *  # noqa: F403
 
 # isort: split
+from loopwright import _paths
+from loopwright._caching import CACHING_ENABLED, CacheMode, clear_in_mem_caches, memoize_on_disk, set_caching_enabled
 from loopwright._core import Device, Event
 from loopwright._files import load
 from loopwright.auto_test import auto_test_vs_ref, random_arguments
@@ -100,12 +102,19 @@ from loopwright.transform.callable import (
     register_symbol_manglers,
 )
 from loopwright.transform.instruction import find_instructions, map_instructions
-from loopwright.translation_unit import TranslationUnit, for_each_kernel, make_program
+from loopwright.translation_unit import (
+    TranslationUnit,
+    for_each_kernel,
+    kernel_from_text,
+    make_program,
+    t_unit_to_python,
+)
 from loopwright.types import LoopyType, NumpyType, to_loopy_type, vec
 from loopwright.typing import auto
 from loopwright.version import MOST_RECENT_LANGUAGE_VERSION, VERSION, VERSION_TEXT
 
 __version__ = VERSION_TEXT
+_paths.add_modules()
 
 # These load on first use: `symbolic` imports pymbolic, which takes longer than all the rest.
 _SYMBOLIC = ("LinearSubscript", "Reduction", "SubArrayRef", "TaggedVariable", "TypeCast", "parse")

@@ -51,13 +51,6 @@ def _with_callbacks(kernel: Handle, kwargs: dict[str, Any]) -> Handle:
     return kernel
 
 
-def function_named(name: str, module: str) -> Callable[..., Any]:
-    """For the `__getattr__` of a module that offers the catalog."""
-    if name not in functions:
-        raise AttributeError(f"module '{module}' has no attribute '{name}'")
-    return functions[name]
-
-
 def _first_kernel(values: Iterable[Any]) -> Handle | None:
     for value in values:
         for item in value if isinstance(value, (list, tuple)) else [value]:

@@ -100,6 +100,9 @@ class Record:
     def __hash__(self) -> int:
         return hash((type(self).__name__, str(getattr(self, "id" if "id" in self._defaults else "name"))))
 
+    def update_persistent_hash(self, key_hash: Any, key_builder: Any) -> None:
+        key_hash.update(_stable_text([type(self).__name__, *self._fields()]).encode())
+
     def __getstate__(self) -> dict[str, Any]:
         return {name: _with_trees(value) for name, value in self._given.items()}
 
@@ -114,3 +117,12 @@ def _with_trees(value: Any) -> Any:
     if type(value) is tuple:
         return tuple(map(_with_trees, value))
     return tree_of(value) if isinstance(value, _core.Object) else value
+
+
+def _stable_text(value: Any) -> str:
+    """The same in every process, and never shortened."""
+    if isinstance(value, (set, frozenset, dict)):
+        return f"{{{', '.join(sorted(map(_stable_text, value)))}}}"
+    if isinstance(value, (tuple, list)):
+        return f"({', '.join(map(_stable_text, value))})"
+    return _core.expression_text(value) if hasattr(value, "mapper_method") else repr(value)

@@ -6,6 +6,8 @@ from collections.abc import Iterable
 from typing import Any
 
 from loopwright import _catalog, _core
+from loopwright._caching import persistent_dict
+from loopwright._paths import from_top
 
 
 class Optional:
@@ -63,3 +65,8 @@ class UniqueNameGenerator:
     def add_names(self, names: Iterable[str], conflicting_ok: bool = False) -> None:
         for name in names:
             self.add_name(name, conflicting_ok)
+
+
+def __getattr__(name: str) -> Any:
+    """Kernels and their parts say how they are hashed, so `LoopyKeyBuilder` is pytools' own class."""
+    return persistent_dict().KeyBuilder if name == "LoopyKeyBuilder" else from_top(__name__, name)

@@ -8,8 +8,9 @@ from types import MappingProxyType
 from typing import Any
 
 from loopwright import _core
-from loopwright._handle import Handle, core_of
+from loopwright._handle import Extras, Handle, core_of
 from loopwright._tags import object_named
+from loopwright.diagnostic import LoopyTypeError
 from loopwright.kernel import KernelState, LoopKernel
 from loopwright.kernel.function_interface import CallableKernel, InKernelCallable
 from loopwright.target.execution import ExecutorBase
@@ -95,6 +96,22 @@ def _registered(unit: TranslationUnit, name: str, function: Any) -> TranslationU
 def make_program(kernel: Handle) -> TranslationUnit:
     """The program that has `kernel` as its entry point."""
     return TranslationUnit(core_of(kernel), kernel._extras)
+
+
+def kernel_from_text(text: str, target: Any = None) -> TranslationUnit:
+    """Reads the text that `t_unit_to_python` quotes, or that the C++ library's `to_text` writes."""
+    if not isinstance(text, str):
+        raise LoopyTypeError(f"expected a string, but got an object of type '{type(text).__name__}'")
+    return TranslationUnit(_core.Kernel.from_text(text), Extras()).copy(target=target)
+
+
+def t_unit_to_python(
+    t_unit: Handle, var_name: str = "t_unit", return_preamble_and_body_separately: bool = False
+) -> Any:
+    """A program that leaves this kernel in `var_name`, with its schedule. Tags and functions stay only as names."""
+    lines = "".join(f"    {line!r}\n" for line in core_of(t_unit).to_text().splitlines(keepends=True))
+    preamble, body = "import loopwright as lp", f"{var_name} = lp.kernel_from_text(\n{lines}    , lp.{t_unit.target!r})"
+    return (preamble, body) if return_preamble_and_body_separately else f"{preamble}\n\n{body}\n"
 
 
 def kernels_of(program: Handle) -> list[LoopKernel]:

@@ -216,6 +216,13 @@ class LoopKernel(Handle, Taggable):
     def _homes(self) -> dict[str, int]:
         return {iname: place for place, (_, inames, _) in enumerate(self._domains) for iname in inames}
 
+    def parents_per_domain(self) -> list[int | None]:
+        """For each domain, the index of the innermost other whose inames bound it."""
+        return [
+            max((self._homes[name] for name in names if name in self._homes), default=None)
+            for _, _, names in self._domains
+        ]
+
     def get_inames_domain(self, inames: str | Iterable[str]) -> Any:
         """Every point at which something runs inside all of these loops."""
         return _sets.set_of(self._view.domain_of([inames] if isinstance(inames, str) else sorted(inames)))

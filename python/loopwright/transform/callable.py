@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 from loopwright import _catalog, _core
 from loopwright._handle import Handle, core_of
+from loopwright._paths import from_top
 from loopwright._tags import name_of, object_named
 from loopwright.diagnostic import LoopyTypeError
 from loopwright.kernel import LoopKernel
@@ -107,4 +108,4 @@ def _with_functions(kernel: Kernel, sources: dict[str, Any]) -> Kernel:
 
 
 def __getattr__(name: str) -> Any:
-    return _catalog.function_named(name, __name__)
+    return from_top(__name__, name)

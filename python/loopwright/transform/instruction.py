@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from loopwright import _catalog
 from loopwright._handle import Handle
+from loopwright._paths import from_top
 from loopwright.kernel import LoopKernel
 from loopwright.kernel.instruction import InstructionBase
 from loopwright.match import parse_match
@@ -34,4 +34,4 @@ def uniquify_instruction_ids(kernel: Handle) -> Handle:
 
 
 def __getattr__(name: str) -> Any:
-    return _catalog.function_named(name, __name__)
+    return from_top(__name__, name)

@@ -1,0 +1,32 @@
+"""The submodules from which loopy's users import names that stand at the top of this package."""
+
+from __future__ import annotations
+
+import sys
+from functools import partial
+from types import ModuleType
+from typing import Any
+
+_PATHS = {
+    "": "preprocess schedule type_inference",
+    ".kernel": "creation",
+    ".target": "c cuda opencl pyopencl",
+    ".transform": "add_barrier arithmetic batch buffer concatenate data diff fusion iname loop_fusion "
+    "pack_and_unpack_args padding parameter precompute privatize realize_reduction save subst",
+}
+
+
+def from_top(module: str, name: str) -> Any:
+    """The `__getattr__` of such a module."""
+    if name.startswith("_") or not hasattr(sys.modules["loopwright"], name):
+        raise AttributeError(f"module '{module}' has no attribute '{name}'")
+    return getattr(sys.modules["loopwright"], name)
+
+
+def add_modules() -> None:
+    for package, names in _PATHS.items():
+        for name in names.split():
+            path = f"loopwright{package}.{name}"
+            module = sys.modules[path] = ModuleType(path, "Offers the names at the top of the package.")
+            vars(module)["__getattr__"] = partial(from_top, path)
+            setattr(sys.modules[f"loopwright{package}"], name, module)

@@ -1,0 +1,19 @@
+"""A pytest plugin, `-p as_loopy`, under which `import loopy` gives this package: for running loopy's own tests."""
+
+import sys
+from importlib import import_module
+from importlib.machinery import ModuleSpec
+
+
+class Alias:
+    def find_spec(self, name, path=None, target=None):
+        return ModuleSpec(name, self) if name.partition(".")[0] == "loopy" else None
+
+    def create_module(self, spec):
+        return None
+
+    def exec_module(self, module):
+        sys.modules[module.__name__] = import_module("loopwright" + module.__name__.removeprefix("loopy"))
+
+
+sys.meta_path.insert(0, Alias())

@@ -1,0 +1,75 @@
+"""The user's own functions and preambles."""
+
+import numpy as np
+import pytest
+
+import loopwright as lp
+
+C = lp.ExecutableCTarget()
+
+
+class Halve(lp.ScalarCallable):
+    """A shift for integers, and a product for the rest."""
+
+    def with_types(self, arg_id_to_dtype, table):
+        dtype = arg_id_to_dtype[0]
+        if dtype.is_complex():
+            raise ArithmeticError("no complex halves")
+        name = "halve_integer" if dtype.is_integral() else "halve_real"
+        return self.copy(arg_id_to_dtype={0: dtype, -1: dtype}, name_in_target=name), table
+
+    def generate_preambles(self, target):
+        yield "10", f"#define {self.name_in_target}(x) ((x) {'>> 1' if 'integer' in self.name_in_target else '* 0.5'})"
+
+
+def kernel_of(text, **kwargs):
+    return lp.make_kernel("{[i]: 0<=i<n}", text, target=C, **kwargs)
+
+
+def test_a_callable_is_chosen_by_the_types_of_each_call():
+    kernel = lp.register_callable(kernel_of("out[i] = halve(a[i]) + 100*halve(i)"), "halve", Halve("halve"))
+    np.testing.assert_array_equal(kernel(a=np.array([1.0, 3.0, 5.0]))[1][0], [0.5, 1.5, 102.5])
+    np.testing.assert_array_equal(kernel(a=np.array([1, 3, 5], np.int32))[1][0], [0, 1, 102])
+    with pytest.raises(ArithmeticError, match="no complex halves"):
+        kernel(a=np.ones(3, complex))
+    with pytest.raises(lp.LoopyError, match="registered already"):
+        lp.register_callable(kernel, "halve", Halve("halve"))
+
+
+def test_a_mangler_is_asked_before_the_built_in_functions_and_brings_its_preamble():
+    def mangler(kernel, name, arg_dtypes):
+        if name == "split":
+            return lp.CallMangleInfo("split_digits", (np.int32, np.int32), (np.int32,))
+        return lp.CallMangleInfo("-", arg_dtypes, arg_dtypes) if name == "never" else None
+
+    def preamble(info):
+        yield "00", "#define BASE 10"
+        if any(function.c_name == "split_digits" for function in info.seen_functions):
+            yield "10", "static int split_digits(int x, int* low) { *low = x % BASE; return x / BASE; }"
+
+    kernel = lp.register_function_manglers(kernel_of("high[i], low[i] = split(abs(a[i]))"), [mangler])
+    kernel = lp.register_preamble_generators(kernel, [preamble])
+    _, (high, low) = kernel(a=np.array([42, -17], np.int32))
+    assert (list(high), list(low)) == ([4, 1], [2, 7])
+    with pytest.raises(lp.LoopyError, match=r"'other' has no definition for arguments of the types \(int32\)"):
+        kernel_of("out[i] = other(i)", function_manglers=[mangler])(n=1)
+
+
+def test_a_symbol_mangler_turns_an_argument_into_c_text():
+    kernel = kernel_of("out[i] = i*STEP", symbol_manglers=[lambda _, name: name == "STEP" and (np.int32, "1 + 2")])
+    np.testing.assert_array_equal(kernel(n=3)[1][0], [0, 3, 6])
+
+
+def test_a_kernel_is_registered_under_another_name():
+    double = lp.make_function("{:}", "y = 2*x", name="double_it")
+    kernel = lp.register_callable(kernel_of("out[i] = twice(i)"), "twice", double)
+    np.testing.assert_array_equal(kernel(n=3)[1][0], [0, 2, 4])
+
+
+@pytest.mark.parametrize("bad", [3, "sin", [len]])
+def test_what_is_no_function_is_refused(bad):
+    kernel = kernel_of("out[i] = f(i)")
+    with pytest.raises(TypeError, match="expected a ScalarCallable or a kernel"):
+        lp.register_callable(kernel, "f", bad)
+    with pytest.raises(TypeError, match="expected a list of functions"):
+        lp.register_function_manglers(kernel, [bad])
