@@ -116,13 +116,14 @@ from loopwright.version import MOST_RECENT_LANGUAGE_VERSION, VERSION, VERSION_TE
 __version__ = VERSION_TEXT
 _paths.add_modules()
 
-# These load on first use: `symbolic` imports pymbolic, which takes longer than all the rest.
+# These load on first use: `array` imports NumPy and `symbolic` pymbolic, which take longer than all the rest.
 _SYMBOLIC = ("LinearSubscript", "Reduction", "SubArrayRef", "TaggedVariable", "TypeCast", "parse")
-_SUBMODULES = ("symbolic",)
+_SUBMODULES = ("array", "symbolic")
 for _name in _SYMBOLIC:
     globals().pop(_name, None)
 
 if _TYPE_CHECKING:
+    from loopwright import array as array
     from loopwright.symbolic import LinearSubscript, Reduction, SubArrayRef, TaggedVariable, TypeCast, parse
 
 

@@ -16,6 +16,7 @@ void bind_edits(nb::module_& module);
 void bind_counts(nb::module_& module);
 void bind_devices(nb::module_& module);
 void bind_arrays(nb::module_& module);
+void bind_array_functions(nb::module_& module);
 void bind_executor(nb::module_& module);
 void bind_auto_test(nb::module_& module);
 

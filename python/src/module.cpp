@@ -58,6 +58,7 @@ NB_MODULE(_core, module) {
   bind_counts(module);
   bind_devices(module);
   bind_arrays(module);
+  bind_array_functions(module);
   bind_executor(module);
   bind_auto_test(module);
 }
