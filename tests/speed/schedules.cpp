@@ -1,4 +1,4 @@
-// Pipelines, swizzles, bands of groups and device-wide reductions change no answer.
+// Pipelines, cache hints, swizzles, bands of groups and device-wide reductions change no answer.
 
 #include <functional>
 #include <numeric>
@@ -74,11 +74,13 @@ TEST_CASE("a fill does not run ahead of what it reads") {
         "'a_fetch' cannot be pipelined: its fill reads 'a', which the same launch writes");
 }
 
-TEST_CASE("pipelines and swizzles that cannot work are refused") {
+TEST_CASE("steps for speed that cannot work are refused") {
   const auto [steps, words] = GENERATE(table<std::string, std::string>({
       {R"(pipeline("a"))", "only a temporary can be pipelined"},
       {R"(pipeline("a_fetch", stages=0))", "1 to 16 stages"},
       {"pipeline(\"a_fetch\")\npipeline(\"b_fetch\", stages=3)", "'a_fetch' in the same loop has 2"},
+      {R"(fetch_ahead("a_fetch"))", "only an argument can be fetched ahead"},
+      {R"(fetch_ahead("a", iterations=-1))", "iterations ahead, not -1"},
       {R"(swizzle("a_fetch", bytes=12))", "a power of two of bytes"},
       {R"(swizzle("a_fetch", bytes=2))", "would cut its elements"},
       {"add_padding(\"a_fetch\", 0, 9)\nswizzle(\"a_fetch\")", "rows whose length is a power of two"},
@@ -86,6 +88,13 @@ TEST_CASE("pipelines and swizzles that cannot work are refused") {
   const std::string message = refusal_of(product, tiles + steps, factors(9));
   CAPTURE(message);
   CHECK(message.find(words) != std::string::npos);
+}
+
+TEST_CASE("fetching ahead changes no answer, even far past an array's end") {
+  const std::string steps = GENERATE(tiles + R"(fetch_ahead("a, b, c", iterations=60000))",
+                                     R"(split_iname("j", 4, inner_tag="vec")
+                                        fetch_ahead("b, c"))");
+  check_same_results(scheduled(product, ""), scheduled(product, steps), factors(21));
 }
 
 TEST_CASE("reductions over warps and groups give the sequential result") {

@@ -37,6 +37,7 @@ const script::Catalog& catalog() {
                                               "fold_constants",
                                               "simplify_indices",
                                               "pipeline",
+                                              "fetch_ahead",
                                               "swizzle",
                                               "alias_temporaries",
                                               "allocate_temporaries_for_base_storage",

@@ -75,7 +75,7 @@ void require_only_fills(const Schedule& schedule, const Pipeline& pipeline, std:
 Pipelines plan_pipelines(const Schedule& schedule) {
   Pipelines pipelines;
   for (const ir::Variable& temporary : schedule.kernel.variables) {
-    if (temporary.stages < 2) continue;
+    if (temporary.is_argument() || temporary.stages < 2) continue;
     const std::size_t fill = fill_of(schedule, temporary);
     require_unchanging_sources(schedule, temporary, fill);
     const std::size_t depth = depth_of(schedule, temporary, fill);

@@ -3,6 +3,9 @@
 #include <chrono>
 #include <cstdlib>
 #include <cstring>
+#include <memory>
+
+#include <sys/mman.h>
 
 #include "backends/backend.hpp"
 #include "loopwright/support/format.hpp"
@@ -32,6 +35,15 @@ class HostMarker final : public Marker {
 
 std::byte* address_in(const Memory& memory, std::size_t offset) {
   return static_cast<std::byte*>(memory.handle()) + offset;
+}
+
+/// A sweep over a large array otherwise spends a tenth of its time on translating addresses.
+void ask_for_huge_pages([[maybe_unused]] void* address, [[maybe_unused]] std::size_t bytes) {
+#ifdef MADV_HUGEPAGE
+  constexpr std::size_t huge_page = std::size_t{2} << 20U;
+  if (std::align(huge_page, huge_page, address, bytes) != nullptr)
+    madvise(address, bytes / huge_page * huge_page, MADV_HUGEPAGE);  // only advice, so a failure does no harm
+#endif
 }
 
 class HostQueue final : public Queue {
@@ -76,6 +88,7 @@ Event HostBackend::wrap_event(void* /*handle*/) { throw error({}, "{} has no nat
 std::optional<Block> HostBackend::try_allocate(Queue& /*queue*/, std::size_t bytes, Sharing /*sharing*/) {
   void* address = std::aligned_alloc(alignment, bytes);
   if (address == nullptr) return std::nullopt;
+  ask_for_huge_pages(address, bytes);
   return Block{.handle = address, .reference = {address, std::free}};
 }
 

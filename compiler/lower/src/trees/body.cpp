@@ -145,6 +145,7 @@ void BodyBuilder::add_nodes(Trees& trees, std::span<const std::size_t> nodes, co
   std::unordered_map<const void*, Guard> guards;
   for (const std::size_t node : nodes) {
     if (node != nodes[0]) add_barrier_before(trees, node);
+    add_cache_hints(trees, node, context.known);
     if (nest_.nodes[node].loop) {
       instructions_.add_loop(trees, node, context.known, [&](Trees& plain) { add_loop(plain, node, context); });
       continue;
@@ -249,6 +250,16 @@ void BodyBuilder::add_loop(Trees& trees, std::size_t node, const Context& contex
   }
 }
 
+std::optional<LoopBounds> BodyBuilder::even_bounds(std::size_t node, const Pieces& pieces, const LoopBounds& exact,
+                                                   const Set& known) {
+  constexpr std::int64_t most_rounds = 4;
+  if (!exact.upper || common(ir::free_names(exact.upper), lanes_).empty() || kind_of(node) != LoopKind::serial ||
+      is_exited(node) || !tiles_.is_tile(node))
+    return std::nullopt;
+  std::optional<LoopBounds> even = constant_bounds_covering(pieces, nest_.nodes[node].loop, known, indexer_);
+  return even && even->count <= most_rounds ? even : std::nullopt;
+}
+
 void BodyBuilder::add_loop_over(Trees& trees, std::size_t node, const Pieces& pieces, const Context& context,
                                 const Set& slab) {
   constexpr std::int64_t most_unrolled = 32768;
@@ -267,6 +278,10 @@ void BodyBuilder::add_loop_over(Trees& trees, std::size_t node, const Pieces& pi
   } else {
     bounds = bounds_covering(pieces, iname, context.known, indexer_);
     require_bounded(kernel_, iname, *bounds, is_exited(node));
+    if (std::optional<LoopBounds> even = even_bounds(node, pieces, *bounds, context.known)) {
+      bounds = std::move(even);
+      loop.loop_kind = LoopKind::unrolled;
+    }
   }
   loop.lower = bounds->lower;
   loop.upper = bounds->upper;

@@ -35,11 +35,17 @@ class BodyBuilder {
   void add_loop(Trees& trees, std::size_t node, const Context& context);
   void add_loop_over(Trees& trees, std::size_t node, const Pieces& pieces, const Context& context,
                      const poly::Set& slab = {});
+  /// A short loop whose length differs between work-items, such as the one that fetches a halo, is better unrolled to
+  /// its longest with a guard: its loads then overlap. These are the bounds for that, if it is such a loop.
+  std::optional<LoopBounds> even_bounds(std::size_t node, const Pieces& pieces, const LoopBounds& exact,
+                                        const poly::Set& known);
   Trees statement_trees(const ir::Statement& statement, const poly::Set& known);
   /// What takes the place of the loop, whose body is still empty, if it has a pipeline.
   Trees pipelined(Tree loop, std::size_t node, const Context& inside);
   /// Whether the tree fills a pipelined temporary straight from global memory.
   bool may_be_asynchronous(const Tree& copy) const;
+  /// What `fetch_ahead` asks for before a statement, or before a loop over a vector's lanes.
+  void add_cache_hints(Trees& trees, std::size_t node, const poly::Set& known);
   LoopKind kind_of(std::size_t node) const;
   bool is_exited(std::size_t node) const;
 

@@ -31,7 +31,8 @@ bool BodyBuilder::may_be_asynchronous(const Tree& copy) const {
     return false;
   const Buffer& source = program_.buffers.at(copy.value->symbol);
   const std::size_t size = source.dtype.size();
-  return kernel_.variables.at(copy.targets[0]->symbol).stages > 1 && source.space == ir::AddressSpace::global &&
+  const ir::Variable& target = kernel_.variables.at(copy.targets[0]->symbol);
+  return target.is_temporary() && target.stages > 1 && source.space == ir::AddressSpace::global &&
          !source.initializer && source.dtype == copy.targets[0]->dtype && size <= 16 &&
          source.dtype.alignment() == size;
 }

@@ -191,6 +191,14 @@ struct PipelineOptions {
 Kernel pipeline(const Kernel& kernel, const Names& temporaries, const PipelineOptions& options = {},
                 const CallSite& call = CallSite());
 
+struct FetchAheadOptions {
+  int iterations = 16;  ///< of the innermost sequential loop that moves through the array
+};
+
+/// On the C target, each access to the arguments also asks the caches for what it will touch some iterations later.
+Kernel fetch_ahead(const Kernel& kernel, const Names& arrays, const FetchAheadOptions& options = {},
+                   const CallSite& call = CallSite());
+
 struct SwizzleOptions {
   int bytes = 16;  ///< the size of the units that move whole
 };
