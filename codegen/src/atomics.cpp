@@ -48,7 +48,8 @@ std::string_view instruction_for(Op op) {
 
 std::string pointer_type(Context& context, const Expr& target, DType dtype) {
   const bool is_local = context.program.buffers.at(ir::element_of(target)->symbol).space == ir::AddressSpace::local;
-  return fmt::format("{}{}*", is_local ? context.dialect.local_pointer : context.dialect.global_pointer,
+  return fmt::format("{}{}{}*", context.dialect.atomic_pointer,
+                     is_local ? context.dialect.local_pointer : context.dialect.global_pointer,
                      context.library.type(dtype));
 }
 
@@ -81,13 +82,12 @@ void write_retry_loop(Block& block, const Expr& target, const Expr& value) {
                        text);
   };
   const std::string pointer = pointer_type(block.context, target, bits), swap = library.function("compare_swap", bits);
-  const std::optional<std::string> load = library.find_helper("atomic_load", bits);
   const Expr old = ir::name(block.context.names.invent("old")).typed(dtype);
 
   block.open("");
   block.line(fmt::format("{0} const lw_at = ({0}){1};", pointer, address_of(block, target)));
-  block.line(fmt::format("{} lw_expected, lw_seen = {};", library.type(bits),
-                         load ? *load + "(lw_at)" : swap + "(lw_at, 0, 0)"));
+  block.line(
+      fmt::format("{} lw_expected, lw_seen = {}(lw_at);", library.type(bits), library.function("atomic_load", bits)));
   block.open("do");
   block.line("lw_expected = lw_seen;");
   block.line(fmt::format("const {} {} = {};", library.type(dtype), block.print(old),

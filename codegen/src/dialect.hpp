@@ -42,7 +42,7 @@ struct Dialect {
   std::string_view helper_qualifiers;
   std::span<const Helper> helpers;  ///< these come before the common ones
 
-  std::string_view global_pointer, local_pointer, restrict_pointer;
+  std::string_view global_pointer, local_pointer, restrict_pointer, atomic_pointer;
   std::string_view constant_variable;
   /// If not empty, local variables are shared by a group, and declared at the top of the function.
   std::string_view local_variable;

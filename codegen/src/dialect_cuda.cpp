@@ -21,6 +21,11 @@ constexpr Helper helpers[] = {
   asm("cvt.rn.f16.f32 %0, %1;" : "=h"(bits) : "f"(x));
   return bits;
 })ptx"},
+    {"unit_circle", "c64 c128", R"($T $self($R angle) {
+  $T point;
+  sincos$f(angle, &point.imag, &point.real);
+  return point;
+})"},
     // `cp.async` came with sm_80, and only its widest form can bypass the first-level cache.
     {"copy_async", "u32", R"ptx(void $self(void* to, const void* from, int bytes) {
 #if __CUDA_ARCH__ >= 800

@@ -8,6 +8,16 @@ namespace {
 
 constexpr std::string_view wide_atomics = "#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable";
 
+// OpenCL 1.2 has no atomic load. A swap that changes nothing is one, but takes as long as the update that follows it,
+// so it is kept for where the processor is unknown.
+constexpr std::string_view atomic_loads = R"(#ifdef __SPIR__
+#define lw_load_32(at) atomic_cmpxchg(at, 0, 0)
+#define lw_load_64(at) atom_cmpxchg(at, 0, 0)
+#else
+#define lw_load_32(at) (*(at))
+#define lw_load_64(at) (*(at))
+#endif)";
+
 constexpr Helper helpers[] = {
     {"multiply_high", "u32 u64", "mul_hi"},
     {"to_bits", "f32", "as_uint"},
@@ -20,6 +30,11 @@ constexpr Helper helpers[] = {
   vstore_half_rte(x, 0, (__private half*)&bits);
   return bits;
 })"},
+    {"unit_circle", "c64 c128", R"($T $self($R angle) {
+  $R cosine;
+  const $R sine = sincos(angle, &cosine);
+  return $make(cosine, sine);
+})"},
     {"atomic_add", "i32 u32", "atomic_add"},
     {"atomic_add", "i64 u64", "atom_add", wide_atomics},
     {"atomic_min", "i32 u32", "atomic_min"},
@@ -27,6 +42,7 @@ constexpr Helper helpers[] = {
     {"atomic_and", "i32 u32", "atomic_and"},
     {"atomic_or", "i32 u32", "atomic_or"},
     {"atomic_xor", "i32 u32", "atomic_xor"},
+    {"atomic_load", "u32 u64", "lw_load_$bits", atomic_loads},
     {"compare_swap", "u32", "atomic_cmpxchg"},
     {"compare_swap", "u64", "atom_cmpxchg", wide_atomics},
 };
@@ -60,6 +76,7 @@ const Dialect& opencl_dialect() {
       .global_pointer = "__global ",
       .local_pointer = "__local ",
       .restrict_pointer = "restrict",
+      .atomic_pointer = "volatile ",
       .constant_variable = "__constant ",
       .local_variable = "__local ",
       .group_index = {"get_group_id(0)", "get_group_id(1)", "get_group_id(2)"},

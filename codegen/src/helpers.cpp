@@ -127,9 +127,10 @@ constexpr Helper helpers[] = {
   const $R larger = @sqrt(@fabs(z.real) / 2 + $abs(z) / 2), smaller = z.imag / (2 * larger);
   return z.real >= 0 ? $make(larger, smaller) : $make(@fabs(smaller), @copysign(larger, z.imag));
 })"},
+    {"unit_circle", complexes, "$T $self($R angle) { return $make(@cos(angle), @sin(angle)); }"},
     {"exp", complexes, R"($T $self($T z) {
   const $R size = @exp(z.real);
-  return z.imag == 0 ? $make(size, z.imag) : $make(size * @cos(z.imag), size * @sin(z.imag));
+  return z.imag == 0 ? $make(size, z.imag) : $multiply_by_real($unit_circle(z.imag), size);
 })"},
     {"log", complexes, "$T $self($T z) { return $make(@log($abs(z)), @atan2(z.imag, z.real)); }"},
     {"exp2", complexes, "$T $self($T z) { return $exp($multiply_by_real(z, 0.6931471805599453$f)); }"},

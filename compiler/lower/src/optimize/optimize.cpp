@@ -49,6 +49,8 @@ void optimize(Program& program) {
   for (Launch& launch : program.launches) {
     // The user's C may jump anywhere, and write to anything.
     if (any_of(launch.body, holds_text)) continue;
+    // The compilers of the other targets do this unasked, and PoCL does not.
+    if (program.target == Target::opencl) timed("unroll short loops", [&] { unroll_short_loops(launch); });
     timed("regroup offsets", [&] { regroup_offsets(launch, program); });
     timed("name values", [&] { name_values(launch, program, names); });
     if (has_spare_bits(program)) timed("carry offsets", [&] { carry_offsets(launch, program, names); });

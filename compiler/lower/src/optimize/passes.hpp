@@ -7,6 +7,9 @@
 
 namespace loopwright::lower {
 
+/// Marks as unrolled the loops that have a few iterations, always as many, and no barrier or break.
+void unroll_short_loops(Launch& launch);
+
 /// Orders each offset's terms from the outermost loop inwards, so that what a loop does not change is one operand.
 /// Constants and unrolled loops come last, so that neighbouring elements share all the rest.
 void regroup_offsets(Launch& launch, const Program& program);
