@@ -23,11 +23,19 @@ class PeerError(Exception):
     """loopy is missing, or cannot do this case."""
 
 
-def generate(lp: Any, text: str, target: Any) -> None:
+def run_script(lp: Any, text: str, target: Any) -> Any:
     lp.set_default_target(target)
     scope: dict[str, Any] = {"lp": lp, "np": np, "LOOPY_USE_LANGUAGE_VERSION_2018_2": (2018, 2)}
     exec(text, scope)
-    lp.generate_code_v2(scope["lp_knl"]).device_code()
+    return scope["lp_knl"]
+
+
+def generate(lp: Any, text: str, target: Any) -> None:
+    lp.generate_code_v2(run_script(lp, text, target)).device_code()
+
+
+def failure(error: Exception) -> PeerError:
+    return PeerError(f"loopy fails with {type(error).__name__}: {error}".splitlines()[0])
 
 
 @functools.cache
@@ -52,7 +60,7 @@ def time_in_child(text: str, target: str) -> float:
     try:
         ThreadPoolExecutor().submit(generate, lp, text, getattr(lp, target)).result()
     except Exception as error:
-        raise PeerError(f"loopy fails with {type(error).__name__}: {error}".splitlines()[0]) from None
+        raise failure(error) from None
     return time.process_time() - start
 
 
