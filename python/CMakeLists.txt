@@ -34,3 +34,15 @@ foreach(file IN LISTS package_files)
   file(MAKE_DIRECTORY ${package}/${folder})
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/loopwright/${file} ${package}/${file} SYMBOLIC)
 endforeach()
+
+add_custom_command(OUTPUT ${package}/__init__.pyi
+                   COMMAND Python::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/write_stubs.py ${CMAKE_CURRENT_BINARY_DIR}
+                   DEPENDS loopwright_python write_stubs.py loopwright/__init__.py)
+add_custom_target(loopwright_python_stubs ALL DEPENDS ${package}/__init__.pyi)
+
+# The wheel takes the Python files from the source tree; see pyproject.toml.
+if(SKBUILD)
+  install(TARGETS loopwright_python LIBRARY DESTINATION loopwright COMPONENT python)
+  install(FILES ${package}/__init__.pyi DESTINATION loopwright COMPONENT python)
+  install(TARGETS loopwright_cli RUNTIME DESTINATION ${SKBUILD_SCRIPTS_DIR} COMPONENT python)
+endif()

@@ -48,7 +48,7 @@ install_build_tools() {
 }
 
 install_python_module_tools() {
-  install_python_packages 'nanobind>=2.4'
+  install_python_packages 'nanobind>=3.1'
   [ -f "$("$python" -c 'import sysconfig; print(sysconfig.get_path("include"))')/Python.h" ] ||
     install_packages python3-dev
 }

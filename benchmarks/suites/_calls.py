@@ -51,33 +51,40 @@ def open_queue() -> tuple[Any, Any]:
         raise _loopy.PeerError("loopy needs an OpenCL device") from error
 
 
+class Axpy:
+    """One small kernel of loopy's or of our Python module's, with its arrays, and the ways to run it."""
+
+    def __init__(self, lp: Any, cl: Any, queue: Any) -> None:
+        kernel = lp.make_kernel("{[i]: 0<=i<n}", "out[i] = alpha*x[i] + y[i]", target=lp.PyOpenCLTarget(), name="axpy")
+        kernel = lp.split_iname(kernel, "i", LENGTH, outer_tag="g.0", inner_tag="l.0")
+        kernel = lp.add_dtypes(kernel, {"alpha,x,y": np.float32})
+        x, y, out = (cl.array.to_device(queue, np.full(LENGTH, value, np.float32)) for value in (1, 3, 0))
+        alpha = np.float32(2)
+        executor = kernel.executor(queue.context)
+        self.call: Callable[[], Any] = lambda: executor(queue, x=x, y=y, alpha=alpha, out=out)
+        self.call_for_new_output: Callable[[], Any] = lambda: executor(queue, x=x, y=y, alpha=alpha)
+        if not all((call()[1][0].get() == 5).all() for call in (self.call, self.call_for_new_output)):
+            raise BenchmarkError(f"{lp.__name__}'s result is wrong")
+
+        self.function = cl.Program(queue.context, lp.generate_code_v2(kernel).device_code()).build().axpy
+        values = {"x": x.data, "y": y.data, "out": out.data, "alpha": alpha, "n": np.int32(LENGTH)}
+        self.arguments = [values[argument.name] for argument in kernel.default_entrypoint.args]
+        self.launch: Callable[[], Any] = lambda: cl.enqueue_nd_range_kernel(queue, self.function, (LENGTH,), (LENGTH,))
+
+    def set_arguments(self) -> None:
+        for position, value in enumerate(self.arguments):
+            self.function.set_arg(position, value)
+
+
 def loopy_seconds() -> tuple[float, float]:
-    lp = _loopy.module()
     cl, queue = open_queue()
-    kernel = lp.make_kernel("{[i]: 0<=i<n}", "out[i] = alpha*x[i] + y[i]", target=lp.PyOpenCLTarget(), name="axpy")
-    kernel = lp.split_iname(kernel, "i", LENGTH, outer_tag="g.0", inner_tag="l.0")
-    kernel = lp.add_dtypes(kernel, {"alpha,x,y": np.float32})
-    x, y, out = (cl.array.to_device(queue, np.full(LENGTH, value, np.float32)) for value in (1, 3, 0))
-    alpha = np.float32(2)
-    executor = kernel.executor(queue.context)
-
-    def call() -> None:
-        executor(queue, x=x, y=y, alpha=alpha, out=out)
-
-    call()
-    if not (out.get() == 5).all():
-        raise BenchmarkError("loopy's result is wrong")
-
-    function = cl.Program(queue.context, lp.generate_code_v2(kernel).device_code()).build().axpy
-    values = {"x": x.data, "y": y.data, "out": out.data, "alpha": alpha, "n": np.int32(LENGTH)}
-    arguments = [values[argument.name] for argument in kernel.default_entrypoint.args]
+    axpy = Axpy(_loopy.module(), cl, queue)
 
     def launch() -> None:
-        for position, value in enumerate(arguments):
-            function.set_arg(position, value)
-        cl.enqueue_nd_range_kernel(queue, function, (LENGTH,), (LENGTH,))
+        axpy.set_arguments()
+        axpy.launch()
 
-    rounds = [(seconds_for_each(launch, queue), seconds_for_each(call, queue)) for _ in range(ROUNDS)]
+    rounds = [(seconds_for_each(launch, queue), seconds_for_each(axpy.call, queue)) for _ in range(ROUNDS)]
     return statistics.median(bare for bare, _ in rounds), statistics.median(whole - bare for bare, whole in rounds)
 
 

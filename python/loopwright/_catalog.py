@@ -1,6 +1,6 @@
 """The library's catalog as Python functions: `make_kernel` and every transformation.
 
-They have no source of their own. The build writes their signatures to `_catalog.pyi`.
+They have no source of their own. The build writes their signatures to `__init__.pyi`.
 """
 
 from __future__ import annotations

@@ -28,6 +28,9 @@ class WriteRaceConditionWarning(LoopyWarning):
 class LoopyError(RuntimeError):
     """A kernel, a step or a call is refused. The text is the one that the command line prints."""
 
+    message = ""  #: the first line's words alone
+    help = ""  #: the way out, if it has one
+
 
 class LoopyTypeError(LoopyError, TypeError):
     """An argument is missing, unknown, or of a type or a layout that does not fit."""

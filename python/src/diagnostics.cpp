@@ -83,7 +83,10 @@ const char* class_for(Cause cause) {
 
 void raise_in_python(const Error& failure) {
   const nb::object type = from_package("diagnostic", class_for(failure.diagnostic().cause));
-  PyErr_SetObject(type.ptr(), render(failure.or_at(caller()).diagnostic()).ptr());
+  const nb::object exception = type(render(failure.or_at(caller()).diagnostic()));
+  exception.attr("message") = to_str(failure.diagnostic().message);
+  exception.attr("help") = to_str(failure.diagnostic().help);
+  PyErr_SetObject(type.ptr(), exception.ptr());
 }
 
 }  // namespace

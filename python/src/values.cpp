@@ -9,6 +9,7 @@
 #include "expressions.hpp"
 #include "loopwright/ir/kernel.hpp"
 #include "loopwright/script/convert.hpp"
+#include "loopwright/support/cause.hpp"
 #include "loopwright/support/format.hpp"
 #include "loopwright/support/ranges.hpp"
 
@@ -165,7 +166,16 @@ nb::object to_python(const Value& value) {
   return nb::cast(value);
 }
 
-DType to_dtype(nb::handle dtype) { return nb::cast<DType>(from_package("_dtypes", "from_numpy")(dtype)); }
+DType to_dtype(nb::handle dtype) {
+  try {
+    return nb::cast<DType>(from_package("_dtypes", "from_numpy")(dtype));
+  } catch (const nb::python_error& failure) {
+    if (!failure.matches(from_package("diagnostic", "LoopyError"))) throw;
+    // As one of ours again, to which the caller can add whose type it is.
+    const auto part = [&](const char* name) { return nb::cast<std::string>(failure.value().attr(name)); };
+    throw Error({}, part("message")).help(part("help")).because(Cause::wrong_type);
+  }
+}
 
 nb::object to_numpy(DType dtype) { return from_package("_dtypes", "to_numpy")(dtype); }
 

@@ -1,10 +1,12 @@
 """Kernels as values, the functions of the catalog, files and source."""
 
+import ast
 import copy
 import inspect
 import pickle
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -111,3 +113,13 @@ def test_a_loaded_file_takes_the_schedule_for_each_call_s_device(tmp_path, queue
         assert each(queue, a=2 * a, on_device=out)[1][0].tolist() == [6, 6]
     assert reference(a=a, out=out)[1][0].tolist() == [2, 2]
     assert lp.split_iname(knl, "i", 2)(a=a, on_device=out)[1][0].tolist() == [3, 3]
+
+
+def test_the_stub_declares_every_public_name():
+    stub = ast.parse(Path(lp.__file__).with_suffix(".pyi").read_text())
+    declared = {node.name for node in ast.walk(stub) if isinstance(node, (ast.FunctionDef, ast.alias))}
+    assert set(lp.__all__) <= declared
+
+
+def test_the_wheel_has_the_library_s_version(root):
+    assert f'version = "{lp.__version__}"' in (root / "pyproject.toml").read_text()
