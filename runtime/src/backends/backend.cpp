@@ -14,7 +14,7 @@ Queue& Backend::default_queue() {
   return *default_queue_;
 }
 
-Buffer Backend::allocate(Queue& queue, std::size_t bytes, Sharing sharing) {
+Buffer Backend::allocate(std::size_t bytes, Sharing sharing) {
   const auto largest = static_cast<std::size_t>(info_.limits.buffer_bytes);
   if (bytes > largest) {
     throw OutOfMemory(
@@ -26,8 +26,8 @@ Buffer Backend::allocate(Queue& queue, std::size_t bytes, Sharing sharing) {
   // Never 0, as devices refuse that and a checked subscript that fails goes to element 0.
   const std::size_t capacity = std::min((bytes / alignment + 1) * alignment, largest);
   retirees_.release_unused();
-  std::optional<Block> block = try_allocate(queue, capacity, sharing);
-  if (!block && retirees_.release_all()) block = try_allocate(queue, capacity, sharing);
+  std::optional<Block> block = try_allocate(capacity, sharing);
+  if (!block && retirees_.release_all()) block = try_allocate(capacity, sharing);
   if (!block) throw OutOfMemory(error({}, "cannot allocate {} bytes on {}, whose memory has run out", bytes, info_.id));
   return {std::make_shared<Memory>(shared_from_this(), std::move(*block)), bytes};
 }

@@ -42,7 +42,7 @@ class Backend : public std::enable_shared_from_this<Backend> {
   virtual Block wrap_memory(void* handle, std::size_t bytes, Sharing sharing) = 0;
 
   /// Straight from the driver, with undefined contents.
-  Buffer allocate(Queue& queue, std::size_t bytes, Sharing sharing);
+  Buffer allocate(std::size_t bytes, Sharing sharing);
   /// It lives as long as a Device has it; the back end cannot own it, as the pool's memory owns the back end.
   std::shared_ptr<const MemoryPool> default_pool();
   Retirees& retirees() { return retirees_; }
@@ -55,7 +55,7 @@ class Backend : public std::enable_shared_from_this<Backend> {
  private:
   virtual std::shared_ptr<Queue> make_default_queue() { return new_queue(); }
   /// Empty if the device's memory has run out.
-  virtual std::optional<Block> try_allocate(Queue& queue, std::size_t bytes, Sharing sharing) = 0;
+  virtual std::optional<Block> try_allocate(std::size_t bytes, Sharing sharing) = 0;
 
   DeviceInfo info_;
   std::mutex mutex_;
@@ -80,7 +80,7 @@ class HostBackend : public Backend {
 
  private:
   std::shared_ptr<Queue> make_default_queue() final;
-  std::optional<Block> try_allocate(Queue& queue, std::size_t bytes, Sharing sharing) final;
+  std::optional<Block> try_allocate(std::size_t bytes, Sharing sharing) final;
 };
 
 std::shared_ptr<Backend> make_c_backend();

@@ -85,7 +85,7 @@ std::shared_ptr<Queue> HostBackend::wrap_queue(void* /*handle*/) { throw error({
 
 Event HostBackend::wrap_event(void* /*handle*/) { throw error({}, "{} has no native events", info().id); }
 
-std::optional<Block> HostBackend::try_allocate(Queue& /*queue*/, std::size_t bytes, Sharing /*sharing*/) {
+std::optional<Block> HostBackend::try_allocate(std::size_t bytes, Sharing /*sharing*/) {
   void* address = std::aligned_alloc(alignment, bytes);
   if (address == nullptr) return std::nullopt;
   ask_for_huge_pages(address, bytes);

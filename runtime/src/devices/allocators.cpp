@@ -117,11 +117,11 @@ class BlockPool : public std::enable_shared_from_this<BlockPool> {
 }  // namespace runtime
 
 Buffer device_memory(const Device& device, std::size_t bytes) {
-  return device.backend().allocate(device.queue(), bytes, runtime::Sharing::device_only);
+  return device.backend().allocate(bytes, runtime::Sharing::device_only);
 }
 
 Buffer shared_memory(const Device& device, std::size_t bytes) {
-  return device.backend().allocate(device.queue(), bytes, runtime::Sharing::with_host);
+  return device.backend().allocate(bytes, runtime::Sharing::with_host);
 }
 
 Allocator capped(Allocator source, std::size_t limit) {

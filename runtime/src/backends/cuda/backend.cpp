@@ -103,7 +103,7 @@ class CudaBackend final : public Backend {
     return managed_bytes_ + bytes <= free;
   }
 
-  std::optional<Block> try_allocate(Queue& /*queue*/, std::size_t bytes, Sharing sharing) override {
+  std::optional<Block> try_allocate(std::size_t bytes, Sharing sharing) override {
     const cu::InContext scope(context());
     const std::scoped_lock lock(allocation_mutex_);
     const std::size_t managed = sharing == Sharing::with_host ? bytes : 0;

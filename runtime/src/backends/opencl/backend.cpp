@@ -161,18 +161,24 @@ class OpenClBackend final : public Backend {
     }
   }
 
-  std::optional<Block> try_allocate(Queue& queue, std::size_t bytes, Sharing sharing) override {
+  std::optional<Block> try_allocate(std::size_t bytes, Sharing sharing) override {
     if (sharing == Sharing::with_host) return try_allocate_shared(bytes);
     cl::Status status = cl::success;
     cl::Buffer buffer = cl::api().create_buffer(context(), cl::memory_read_write, bytes, nullptr, &status);
     std::optional<Block> block = status == cl::success ? std::optional(block_of(buffer)) : std::nullopt;
-    if (block && info().is_gpu) {  // a GPU's driver would find out only in some later launch that it has no room
-      status = cl::api().migrate(static_cast<cl::Queue>(queue.native()), 1, &buffer, cl::migrate_undefined, 0, nullptr,
-                                 nullptr);
-    }
+    if (block && info().is_gpu) status = make_room(buffer);
     if (cl::is_exhaustion(status) || status == cl::invalid_buffer_size) return std::nullopt;
     cl::check(status, "allocate a buffer");
     return block;
+  }
+
+  /// A GPU's driver would otherwise find out only in some later launch that it has no room. This has a queue to itself,
+  /// so that it waits for no work and is over before any work starts.
+  cl::Status make_room(cl::Buffer buffer) {
+    std::call_once(has_room_queue_, [&] { room_queue_ = new_queue(); });
+    auto* queue = static_cast<cl::Queue>(room_queue_->native());
+    const cl::Status status = cl::api().migrate(queue, 1, &buffer, cl::migrate_undefined, 0, nullptr, nullptr);
+    return status == cl::success ? cl::api().finish(queue) : status;
   }
 
   std::optional<Block> try_allocate_shared(std::size_t bytes) {
@@ -185,6 +191,8 @@ class OpenClBackend final : public Backend {
   cl::Device device_;
   std::mutex mutex_;
   cl::Owned<cl::Context> context_{nullptr, cl::api().release_context};
+  std::once_flag has_room_queue_;
+  std::shared_ptr<Queue> room_queue_;
 };
 
 }  // namespace
