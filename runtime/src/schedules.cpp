@@ -6,12 +6,11 @@
 
 namespace loopwright::runtime {
 
-Kernel schedule_map(const Kernel& kernel, const std::string& iname, const DeviceInfo& device) {
+Kernel schedule_map(const Kernel& kernel, const std::string& iname, const DeviceInfo& device, int unrolled) {
   // A processor's compiler vectorises a plain loop by itself.
   if (!device.is_gpu) return split_iname(kernel, iname, 16384, {.outer_tag = "g.0"});
-  // Each work-item has 4 loads under way at a time.
   const std::int64_t lanes = std::min<std::int64_t>(256, device.limits.work_items);
-  const Kernel groups = split_iname(kernel, iname, 4 * lanes, {.outer_tag = "g.0"});
+  const Kernel groups = split_iname(kernel, iname, unrolled * lanes, {.outer_tag = "g.0"});
   return split_iname(groups, iname + "_inner", lanes, {.outer_tag = "unr", .inner_tag = "l.0"});
 }
 
