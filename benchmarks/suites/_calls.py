@@ -79,10 +79,12 @@ class Axpy:
 def loopy_seconds() -> tuple[float, float]:
     cl, queue = open_queue()
     axpy = Axpy(_loopy.module(), cl, queue)
+    function, arguments = axpy.function, axpy.arguments
+    # Without this, PyOpenCL takes longer to pass a number than loopy takes for a whole call.
+    function.set_scalar_arg_dtypes([value.dtype if isinstance(value, np.generic) else None for value in arguments])
 
     def launch() -> None:
-        axpy.set_arguments()
-        axpy.launch()
+        function(queue, (LENGTH,), (LENGTH,), *arguments)
 
     rounds = [(seconds_for_each(launch, queue), seconds_for_each(axpy.call, queue)) for _ in range(ROUNDS)]
     return statistics.median(bare for bare, _ in rounds), statistics.median(whole - bare for bare, whole in rounds)

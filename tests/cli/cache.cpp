@@ -146,7 +146,9 @@ TEST_CASE("a kernel that includes a file of the user's is not cached") {
 
 TEST_CASE("every device takes its binaries from the cache, and replaces a damaged one") {
   Words ids;
-  for (const Device& device : devices()) ids.push_back(device.id());
+  // Not by number: an OpenCL loader may cut OCL_ICD_FILENAMES short as it reads it, and the tool then sees fewer
+  // devices.
+  for (const Device& device : devices()) ids.emplace_back(name_of(device.target()));
   if (runtime::nvrtc_is_installed()) ids.emplace_back("cuda:none");
   const std::string id = GENERATE_COPY(from_range(ids));
   INFO(id);
