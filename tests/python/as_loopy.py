@@ -17,3 +17,6 @@ class Alias:
 
 
 sys.meta_path.insert(0, Alias())
+
+# One of loopy's test files subclasses this mapper as it is imported, and could not be collected without one.
+import_module("loopwright.symbolic").CombineMapper = import_module("pymbolic.mapper").CombineMapper
