@@ -29,6 +29,20 @@ std::size_t edit_distance(std::string_view from, std::string_view to) {
   return row.back();
 }
 
+/// The length of the letter, `?`, `[a-c]` or `[!a-c]` that starts `pattern` if `letter` matches it, and otherwise 0.
+std::size_t matched_item(std::string_view pattern, char letter) {
+  const std::size_t first = pattern.starts_with("[!") ? 2 : 1;
+  const std::size_t end = pattern.starts_with('[') ? pattern.find(']', first + 1) : std::string_view::npos;
+  if (end == std::string_view::npos) return pattern.starts_with('?') || pattern.starts_with(letter) ? 1 : 0;
+  bool is_listed = false;
+  for (std::size_t at = first; at < end; ++at) {
+    const char low = pattern[at];
+    if (at + 2 < end && pattern[at + 1] == '-') at += 2;
+    is_listed = is_listed || (low <= letter && letter <= pattern[at]);
+  }
+  return is_listed == (first == 1) ? end + 1 : 0;
+}
+
 }  // namespace
 
 std::string_view trim(std::string_view text) {
@@ -60,8 +74,8 @@ bool glob_matches(std::string_view pattern, std::string_view text) {
     if (in_pattern < pattern.size() && pattern[in_pattern] == '*') {
       star = in_pattern++;
       resume = in_text;
-    } else if (in_pattern < pattern.size() && (pattern[in_pattern] == '?' || pattern[in_pattern] == text[in_text])) {
-      ++in_pattern;
+    } else if (const std::size_t length = matched_item(pattern.substr(in_pattern), text[in_text]); length > 0) {
+      in_pattern += length;
       ++in_text;
     } else if (star != std::string_view::npos) {
       in_pattern = star + 1;

@@ -163,7 +163,8 @@ ir::Table<ir::Variable> listed_arguments(Draft& draft) {
   return listed;
 }
 
-/// Those that `kernel_data` lists, then the others by name if it has "...", then the temporaries.
+/// Those that `kernel_data` lists, then the others by name, then the temporaries. Without "...", the others may only be
+/// the domains' parameters, which loopy's users leave out when they mean to fix them.
 void order_variables(Draft& draft) {
   ir::Table<ir::Variable> ordered = listed_arguments(draft);
   const ir::Table<ir::Variable>& variables = draft.kernel.variables;
@@ -171,8 +172,10 @@ void order_variables(Draft& draft) {
                           [&](Symbol name) { return variables.at(name).is_argument() && !ordered.contains(name); });
   std::ranges::sort(rest);
   const auto adds_the_rest = [](const Declaration& entry) { return contains(entry.names.symbols(), all_the_rest); };
-  if (!rest.empty() && !any_of(draft.options.kernel_data, adds_the_rest)) {
-    throw unknown_name(variables.at(rest[0]).span, "argument", rest[0].str(), ordered.names())
+  Symbols unlisted = any_of(draft.options.kernel_data, adds_the_rest) ? Symbols() : rest;
+  for (const auto& [bound, span] : draft.domains.parameters()) std::erase(unlisted, bound);
+  if (!unlisted.empty()) {
+    throw unknown_name(variables.at(unlisted[0]).span, "argument", unlisted[0].str(), ordered.names())
         .note({}, "with \"...\" among the kernel's data, the arguments that it does not list are inferred");
   }
   for (const Symbol name : rest) ordered.put(variables.at(name));

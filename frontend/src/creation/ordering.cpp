@@ -14,7 +14,7 @@ namespace loopwright::frontend {
 namespace {
 
 bool is_pattern(const Selector& selector) {
-  return selector.is_query || selector.text.view().find_first_of("*?") != std::string_view::npos;
+  return selector.is_query || selector.text.view().find_first_of("*?[") != std::string_view::npos;
 }
 
 class Orderer {

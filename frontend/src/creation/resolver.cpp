@@ -131,6 +131,9 @@ Expr resolve_reduction(const Resolver& resolver, Symbol op, std::span<const Expr
   const Exprs listed = arguments.size() < 2     ? Exprs()
                        : is_tuple(arguments[0]) ? arguments[0]->operands
                                                 : Exprs{arguments[0]};
+  // Programs that generate reductions write one over no inames for the value itself.
+  if (arguments.size() == 2 && listed.empty() && width_of(resolver.kernel, op) == 1)
+    return resolver.value(arguments[1]);
   if (listed.empty() || !all_of(listed, [](const Expr& item) { return item.is(Kind::name); })) {
     throw error(where, "the reduction '{}' takes inames and then a value, as in {}(k, a[k])", op, op);
   }
@@ -232,6 +235,7 @@ Expr resolve_call(const Resolver& resolver, const Expr& call) {
 Expr with_result_count(const ir::KernelData& kernel, const Expr& expr, std::size_t count) {
   const std::size_t results = expr.is(Kind::reduce) ? width_of(kernel, expr->symbol) : 1;
   if (results == count || expr.is(Kind::call)) return expr;
+  if (count == 0) throw error(expr->span, "the value of '{}' is assigned to nothing", expr);
   if (results == 1) throw error(expr->span, "one value cannot be assigned to {} targets", count);
   throw error(expr->span, "'{}' has {} results", expr->symbol, results)
       .help(fmt::format("give it a statement of its own, with {} targets", results));

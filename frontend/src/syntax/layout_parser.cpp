@@ -89,6 +89,8 @@ void assign_nesting(ir::Variable& variable, const std::vector<Packing>& packings
   if (!packed.empty() && packings[packed[0]] == Packing::c) std::ranges::reverse(packed);
   if (!packed.empty() && packings[packed[0]] == Packing::numbered) {
     std::ranges::sort(packed, {}, nesting_of);
+    if (const auto slowest = static_cast<std::size_t>(nesting_of(packed.back())); slowest >= packings.size())
+      throw error(where, "'{}' has {} axes, so none can be tagged N{}", variable.name, packings.size(), slowest);
     if (const auto twin = std::ranges::adjacent_find(packed, {}, nesting_of); twin != packed.end()) {
       throw error(where, "two axes of '{}' are tagged N{}", variable.name, nesting_of(*twin));
     }

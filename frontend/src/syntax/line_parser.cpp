@@ -72,11 +72,20 @@ class LineParser {
       line_.kind = Line::Kind::end;
     } else if (tokens_.accept("break")) {
       line_.statement.kind = StatementKind::exit_loop;
+    } else if (tokens_.peek().is(Token::Kind::name) && tokens_.peek(1).is("(")) {
+      read_call();
     } else {
       const Text text = tokens_.rest_of_line();
       throw error(text.span(), "'{}' is not a statement", text)
           .help("write 'target = value', or '<float32> name = value' to declare a temporary");
     }
+  }
+
+  void read_call() {
+    line_.statement.value = read_expression(tokens_);
+    if (line_.statement.value.is(ir::Kind::call)) return;
+    throw error(line_.statement.value->span, "'{}' is not a statement", line_.statement.value)
+        .help("write 'target = value'; only a call can stand alone");
   }
 
   void read_for() {

@@ -353,11 +353,19 @@ auto read_at(const Text& text, const Read& read) {
   }
 }
 
+/// isl stops reading at the brace that closes a set, so text that was written for loopy may have another after it.
+Text without_surplus_brace(const Text& text) {
+  const Text trimmed = text.trimmed();
+  const std::string_view view = trimmed.view();
+  const bool has_surplus = view.ends_with("}}") && std::ranges::count(view, '{') == 1;
+  return has_surplus && text.precedence() == Precedence::unambiguous ? trimmed.slice(0, view.size() - 1) : text;
+}
+
 }  // namespace
 
 Domain parse_domain(const Text& text) {
   if (text.trimmed().empty()) return {.span = text.span()};
-  return read_at(text, [&](Parser& parser) {
+  return read_at(without_surplus_brace(text), [&](Parser& parser) {
     Set set = parser.braced(1);
     return Domain{parser.tuple(0), std::move(set), without(parser.mentioned(), parser.tuple(0)), text.trimmed().span()};
   });

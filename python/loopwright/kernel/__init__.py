@@ -217,9 +217,14 @@ class LoopKernel(Handle, Taggable):
         return {iname: place for place, (_, inames, _) in enumerate(self._domains) for iname in inames}
 
     def parents_per_domain(self) -> list[int | None]:
-        """For each domain, the index of the innermost other whose inames bound it."""
+        """For each domain, the index of the last other whose loops bound it, or write a bound of it."""
+        writers = self.writer_map()
+
+        def loops_behind(name: str) -> set[str]:
+            return {name} if name in self._homes else set().union(*map(self.insn_inames, writers.get(name, ())))
+
         return [
-            max((self._homes[name] for name in names if name in self._homes), default=None)
+            max((self._homes[iname] for name in names for iname in loops_behind(name)), default=None)
             for _, _, names in self._domains
         ]
 

@@ -98,7 +98,10 @@ class KernelArgument(_Variable):
 
 
 class _ArrayArgument(ArrayBase, KernelArgument):
-    address_space = AddressSpace.GLOBAL
+    @property
+    def address_space(self) -> Any:
+        given = self._argument("address_space")
+        return AddressSpace.GLOBAL if given is None else given
 
 
 class ArrayArg(_ArrayArgument, function="ArrayArg"):

@@ -35,13 +35,17 @@ void simplify_subscripts(ir::KernelData& kernel) {
   rewrite_within(kernel, {}, [&](const Expr& node, const Place& place) {
     if (!node.is(ir::Kind::load) && !node.is(ir::Kind::index_of) && !node.is(ir::Kind::linear_load)) return node;
     return ir::map_operands(node, [&](const Expr& subscript) {
-      const std::optional<Affine> value = ir::to_affine(subscript);
+      const std::optional<Affine> value =
+          subscript.holds(ir::Kind::staged) ? std::nullopt : ir::to_affine(subscript, [](const Expr&) { return true; });
       // A rule stays one rule: what one invocation's loops decide need not hold for the next.
       const bool is_in_rule = !place.invocations.empty();
       const Expr simpler = value && !is_in_rule
                                ? ir::to_expr(without_fixed_quotients(*value, place.loops.domain & assumptions))
                                : ir::simplify_index(subscript);
-      return simpler == subscript ? subscript : simpler.at(subscript->span);
+      const Expr loaded = ir::rewrite(simpler, ir::Kind::name, [&](const Expr& name) {
+        return !is_in_rule && kernel.is_data(name->symbol) ? ir::load(name->symbol) : name;
+      });
+      return loaded == subscript ? subscript : loaded.at(subscript->span);
     });
   });
 }

@@ -8,6 +8,7 @@
 #include "loops/catalog.hpp"
 #include "loops/inames.hpp"
 #include "loopwright/analysis/accesses.hpp"
+#include "loopwright/ir/reindex.hpp"
 #include "loopwright/support/format.hpp"
 #include "loopwright/support/ranges.hpp"
 
@@ -19,43 +20,66 @@ namespace {
 struct Unit {
   Symbol iname;
   Symbols outer;  ///< the loops around the candidate
+  bool is_reduction = false;
   std::vector<analysis::Access> accesses;
   std::set<std::size_t> successors;
   std::size_t waits_for = 0;
   int level = 0;
 };
 
-Symbol candidate_of(const ir::Statement& statement, const Symbols& candidates, const Span& call) {
-  const Symbols inside = common(statement.loops.inames, candidates);
-  if (inside.size() > 1) {
-    throw error(call, "the loops {} cannot be fused, because '{}' is inside them all", quote_each(inside),
-                statement.name)
-        .note(statement.span, "the statement is here");
-  }
-  return inside.empty() ? Symbol() : inside.front();
+/// The candidates that a statement is in or reduces over, with the loops around each.
+std::vector<Unit> candidates_in(const ir::KernelData& kernel, const ir::Statement& statement, const Symbols& candidates,
+                                const Span& call) {
+  std::vector<Unit> found;
+  ir::for_each_nest(kernel, statement, [&](const ir::Loops& nest) {
+    const Symbols inside = common(nest.inames, candidates);
+    if (inside.size() > 1) {
+      throw error(call, "the loops {} cannot be fused, because they can be nested within one another",
+                  quote_each(inside))
+          .note(statement.span, fmt::format("'{}' is inside them all", statement.name));
+    }
+    if (inside.empty() || any_of(found, [&](const Unit& unit) { return unit.iname == inside[0]; })) return;
+    found.push_back({inside[0], Symbols(nest.inames.begin(), std::ranges::find(nest.inames, inside[0])),
+                     !contains(statement.loops.inames, inside[0])});
+  });
+  return found;
+}
+
+/// A loop that holds nothing but the candidate need not stay around it.
+Symbols lasting_loops(const ir::KernelData& kernel, const Unit& unit) {
+  return filtered(unit.outer, [&](Symbol outer) {
+    return unit.is_reduction || any_of(kernel.statements, [&](const ir::Statement& statement) {
+             return contains(statement.loops.inames, outer) && !contains(statement.loops.inames, unit.iname);
+           });
+  });
 }
 
 std::vector<Unit> units_of(const ir::KernelData& kernel, const Symbols& candidates, const Span& call) {
   std::vector<Unit> units;
-  std::map<Symbol, std::size_t> of_iname, of_statement;
+  std::map<Symbol, std::size_t> of_iname;
+  std::map<Symbol, std::vector<std::size_t>> of_statement;
   for (const ir::Statement& statement : kernel.statements) {
-    const Symbol iname = candidate_of(statement, candidates, call);
-    const Symbols& inames = statement.loops.inames;
-    const Symbols outer(inames.begin(), std::find(inames.begin(), inames.end(), iname));
-    const std::size_t at = iname ? of_iname.try_emplace(iname, units.size()).first->second : units.size();
-    if (at == units.size()) units.push_back({iname, outer});
-    of_statement[statement.name] = at;
-    units[at].outer = common(units[at].outer, outer);
-    if (iname) append(units[at].accesses, analysis::accesses_of(kernel, statement));
+    std::vector<Unit> own = candidates_in(kernel, statement, candidates, call);
+    own.resize(std::max<std::size_t>(own.size(), 1));
+    for (const Unit& unit : own) {
+      const std::size_t at = unit.iname ? of_iname.try_emplace(unit.iname, units.size()).first->second : units.size();
+      if (at == units.size()) units.push_back(unit);
+      of_statement[statement.name].push_back(at);
+      units[at].outer = common(units[at].outer, unit.outer);
+      if (unit.iname && !unit.is_reduction) append(units[at].accesses, analysis::accesses_of(kernel, statement));
+    }
   }
   for (const Symbol iname : candidates) {
     if (!of_iname.contains(iname)) throw error(call, "no statement is in the loop '{}', so it cannot be fused", iname);
   }
+  for (Unit& unit : units) unit.outer = lasting_loops(kernel, unit);
   for (const ir::Statement& statement : kernel.statements) {
-    const std::size_t later = of_statement.at(statement.name);
-    for (const Symbol dependency : statement.dependencies) {
-      const std::size_t earlier = of_statement.at(dependency);
-      if (earlier != later && units[earlier].successors.insert(later).second) ++units[later].waits_for;
+    std::vector<std::size_t> awaited;
+    for (const Symbol dependency : statement.dependencies) append(awaited, of_statement.at(dependency));
+    for (const std::size_t later : of_statement.at(statement.name)) {
+      for (const std::size_t earlier : awaited) {
+        if (earlier != later && units[earlier].successors.insert(later).second) ++units[later].waits_for;
+      }
     }
   }
   return units;
@@ -101,7 +125,8 @@ Batches sort_into_batches(const ir::KernelData& kernel, std::vector<Unit>& units
     }
     for (const std::size_t at : unit.successors) {
       Unit& successor = units[at];
-      const bool must_end_first = unit.iname && (!successor.iname || successor.outer != unit.outer);
+      const bool must_end_first = unit.iname && (unit.is_reduction || successor.is_reduction || !successor.iname ||
+                                                 successor.outer != unit.outer);
       successor.level = std::max(successor.level, unit.level + (must_end_first ? 1 : 0));
       if (--successor.waits_for == 0) ready.push_back(at);
     }

@@ -78,6 +78,23 @@ void forget_inames(ir::KernelData& kernel, const Symbols& inames) {
   std::erase_if(kernel.idle_loops, [](const ir::Loops& loops) { return loops.inames.empty(); });
 }
 
+/// A fill that has joined a loop of all its uses serves each iteration of that loop anew.
+void widen_key(ir::KernelData& kernel, const ir::Statement& fill, Symbols inames) {
+  Symbol stage;
+  for (const ir::Expr& target : fill.targets) stage = target.is(ir::Kind::staged) ? target->symbol : stage;
+  for (const ir::Statement& statement : kernel.statements) {
+    if (statement.serves && statement.serves->symbol == stage) return;
+    ir::visit(ir::expand_rules(statement, kernel.rules), ir::Kind::staged, [&](const ir::Expr& mark) {
+      if (mark->symbol == stage) inames = common(std::move(inames), statement.loops.inames);
+    });
+  }
+  ir::rewrite(kernel, ir::Kind::staged, [&](const ir::Expr& mark) {
+    ir::Exprs operands = mark->operands;
+    if (mark->symbol == stage) append(operands, map_to_vector(inames, ir::name));
+    return ir::with_operands(mark, std::move(operands));
+  });
+}
+
 }  // namespace
 
 script::Functions describe_statement_inames() {
@@ -130,6 +147,7 @@ Kernel add_inames_to_insn(const Kernel& kernel, const Names& inames, const Text&
         loops.enter(statement, added);
         statement.moved_by = {fmt::format("putting '{}' inside {}", id, quote_each(added)), call};
       });
+      if (data.statements.at(id).duty == ir::Duty::fill) widen_key(data, data.statements.at(id), added);
     }
   });
 }

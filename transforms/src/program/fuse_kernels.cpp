@@ -114,12 +114,12 @@ void add_data_flow(ir::KernelData& fused, const Parts& parts, const DataFlow& fl
     const ir::KernelData& part = parts[static_cast<std::size_t>(index)];
     Symbols ids;
     for (const ir::Statement& statement : part.statements) {
-      const Symbols used =
-          are_writers ? analysis::variables_written(statement) : analysis::variables_read(part, statement);
+      Symbols used = analysis::variables_written(statement);
+      if (!are_writers) append(used, analysis::variables_read(part, statement));
       if (contains(used, flow.variable.symbol())) ids.push_back(statement.name);
     }
     if (ids.empty()) {
-      throw error(call, "kernel {} ('{}') does not {} '{}'", index, part.name, are_writers ? "write" : "read",
+      throw error(call, "kernel {} ('{}') does not {} '{}'", index, part.name, are_writers ? "write" : "read or write",
                   flow.variable)
           .help("data_flow holds (variable, the writer's index, the reader's index)");
     }

@@ -82,6 +82,18 @@ bool must_sync(const ir::Statement& source, const ir::Statement& sink) {
          !common(sink.groups, source.conflicts).empty();
 }
 
+Kernel add_script_nosync(const Kernel& kernel, const Text& scope, const Text& source, const Text& sink,
+                         bool bidirectional, const NoSyncOptions& options, const CallSite& call) {
+  ir::KernelData result = *add_nosync(kernel, scope, source, sink, options, call);
+  for (const ir::Statement& statement : bidirectional ? result.statements : ir::Table<ir::Statement>()) {
+    for (const ir::NoSync& entry : without(statement.no_sync, kernel->statements.at(statement.name).no_sync)) {
+      result.statements.edit(entry.statement,
+                             [&](ir::Statement& other) { add_unique(other.no_sync, {statement.name, entry.scope}); });
+    }
+  }
+  return result;
+}
+
 }  // namespace
 
 script::Functions describe_ordering() {
@@ -105,10 +117,11 @@ script::Functions describe_ordering() {
           Ignored{"mem_kind", "has no effect: a barrier orders whichever memory needs it"},
           Keyword{"within_inames", &AddBarrierOptions::within_inames, "the loops that it is in"},
           Example{domain, mirror, R"(add_barrier("id:produce", "id:consume"))"}),
-      describe<&add_nosync>(
+      describe<&add_script_nosync>(
           "add_nosync", "Gives your word that the accesses of some statements need no ordering, and no barrier.",
           Positional{"scope", "the memory: `local`, `global` or `any`"}, Positional{"source", "the earlier statements"},
-          Positional{"sink", "the later ones"}, Ignored{"bidirectional", "has no effect: the word holds both ways"},
+          Positional{"sink", "the later ones"},
+          Positional{"bidirectional", "list it with both statements; it holds both ways in any case", false},
           Keyword{"force", &NoSyncOptions::force, "also where the sink does not depend on the source"},
           Keyword{"empty_ok", &NoSyncOptions::empty_ok, "accept that no pair of statements qualifies"},
           Example{domain, mirror, R"(add_nosync("local", "produce", "consume"))"}),

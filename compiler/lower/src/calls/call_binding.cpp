@@ -2,6 +2,7 @@
 
 #include "loopwright/analysis/accesses.hpp"
 #include "loopwright/ir/affine_expr.hpp"
+#include "loopwright/support/cause.hpp"
 #include "loopwright/support/format.hpp"
 #include "loopwright/support/ranges.hpp"
 
@@ -45,7 +46,8 @@ Error past_the_end(const CallBinding& binding, const analysis::Access& access, s
       .note(access.element->span,
             fmt::format("a subscript of '{}' reaches {} on an axis of length {}", access.variable(), subscript, length))
       .help(view.inames.empty() ? "pass a sub-array, as in [i]: a[i], or an array whose shape is declared"
-                                : "sweep a longer range, or assume that the sizes are large enough");
+                                : "sweep a longer range, or assume that the sizes are large enough")
+      .because(Cause::out_of_bounds);
 }
 
 void check_access(const ir::KernelData& kernel, const CallBinding& binding, const analysis::Access& access,

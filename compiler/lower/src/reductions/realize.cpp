@@ -31,6 +31,19 @@ bool has_reduction(const ir::Statement& statement) {
   return found;
 }
 
+/// Whether `write` can touch an element of `read` in a later iteration of `iname`.
+bool may_follow(const analysis::Access& write, const analysis::Access& read, Symbol iname) {
+  if (write.variable() != read.variable()) return false;
+  poly::Substitution later;
+  for (const Symbol own : write.loops.inames) later[own] = Symbol(own.str() + " later");
+  poly::Set pairs = read.where & write.where.substitute(later) & poly::less(iname, later.at(iname));
+  for (std::size_t axis = 0; axis < std::min(write.subscripts.size(), read.subscripts.size()); ++axis) {
+    const std::optional<poly::Affine>&written = write.subscripts[axis], &wanted = read.subscripts[axis];
+    if (written && wanted) pairs = pairs & poly::equal(written->substitute(later), *wanted);
+  }
+  return !pairs.is_empty();
+}
+
 class Realizer {
  public:
   Realizer(ir::KernelData& kernel, const Emitter::Ranges& ranges, const ir::Statement& owner,
@@ -95,6 +108,18 @@ class Realizer {
     });
   }
 
+  /// Whether an iteration of the loop writes an element that the reduction has read in an earlier one.
+  bool is_overwritten_later(Symbol iname, const Scope& scope, const Expr& reduction) const {
+    if (!is_rewritten_in(iname, reduction)) return false;
+    const auto reads = analysis::accesses_of(kernel_, {.value = reduction, .loops = scope.loops});
+    return any_of(kernel_.statements, [&](const ir::Statement& statement) {
+      if (!contains(statement.loops.inames, iname)) return false;
+      return any_of(analysis::accesses_of(kernel_, statement), [&](const analysis::Access& write) {
+        return write.is_write && any_of(reads, [&](const auto& read) { return may_follow(write, read, iname); });
+      });
+    });
+  }
+
   /// Work-items that each need the result compute it once, together.
   Scope sharing_axes(Scope scope, const Expr& reduction) const {
     for (const Symbol iname : Symbols(scope.loops.inames)) {
@@ -116,7 +141,7 @@ class Realizer {
     for (const Symbol sweep : sweeps) {
       if (any_of(expr->operands, [&](const Expr& operand) { return contains(ir::free_names(operand), sweep); })) {
         why_not = fmt::format("its operand depends on '{}'", sweep);
-      } else if (is_rewritten_in(sweep, expr)) {
+      } else if (is_overwritten_later(sweep, scope, expr)) {
         why_not = fmt::format("the loop '{}' writes what it reads", sweep);
       } else if (Exprs results = scan(emitter_, scope, reduction, sweep, why_not); !results.empty()) {
         return results;
