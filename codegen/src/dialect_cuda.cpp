@@ -61,8 +61,9 @@ const Dialect& cuda_dialect() {
       .signed_types = {"signed char", "short", "int", "long long"},
       .unsigned_types = {"unsigned char", "unsigned short", "unsigned", "unsigned long long"},
       .int64_suffix = "LL",
-      .infinity = "(1.0f / 0.0f)",
-      .not_a_number = "(0.0f / 0.0f)",
+      // A division by zero would be left for the device to do.
+      .infinity = "(1e38f * 1e38f)",
+      .not_a_number = "(1e38f * 1e38f * 0.0f)",
       .structs_may_alias = true,
       .declares_math = true,
       .helper_qualifiers = "static __device__ inline",

@@ -17,11 +17,14 @@ bool fences_global(const lower::Trees& trees) {
 std::vector<std::string> parameters_of(Context& context, const lower::Launch& launch) {
   // A compiler takes it that no barrier changes what a restricted pointer reaches.
   const bool shares_writes = fences_global(launch.body);
-  return map_to_vector(launch.parameters, [&](Symbol name) {
+  std::vector<std::string> parameters = map_to_vector(launch.parameters, [&](Symbol name) {
     const lower::Buffer* buffer = context.program.buffers.find(name);
     if (buffer != nullptr) return pointer_declaration(context, *buffer, !shares_writes || !buffer->is_written);
     return context.library.type(value_type(context.program, name)) + " " + context.names.of(name);
   });
+  for (const lower::TensorMap& map : launch.tensor_maps)
+    parameters.push_back("const __grid_constant__ lw_tensor_map " + context.names.of(map.name));
+  return parameters;
 }
 
 void write_indices(Block& block, const std::array<Symbol, 3>& names, const std::array<std::string_view, 3>& values) {
@@ -52,6 +55,7 @@ std::string launch_function(Context& context, const lower::Launch& launch, Sourc
   const std::vector<std::string> parameters = parameters_of(context, launch);
   Block block(context);
   function.dynamic_local_bytes = write_launch_storage(block, launch);
+  function.pairs_groups = launch.pairs_groups;
   write_indices(block, launch.group_index, context.dialect.group_index);
   write_indices(block, launch.local_index, context.dialect.local_index);
   write_trees(block, launch.body, [](std::size_t) { throw internal_error("a launch holds a launch"); });

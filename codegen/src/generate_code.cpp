@@ -32,14 +32,32 @@ GeneratedCode::Argument describe(const lower::Argument& argument) {
           .offset = text_of(argument.offset)};
 }
 
+GeneratedCode::TensorMap describe(const lower::TensorMap& map) {
+  return {.name = map.name.str(),
+          .array = map.array.str(),
+          .is_used = text_of(map.is_used),
+          .offset = text_of(map.offset),
+          .shape = map_to_vector(map.shape, text_of),
+          .strides = map_to_vector(map.strides, text_of),
+          .box = map.box,
+          .swizzle_bytes = map.swizzle_bytes};
+}
+
 GeneratedCode::Function describe(const lower::Launch& launch, const codegen::Source::Function& function) {
   const auto groups = [&](std::size_t axis) { return launch.groups.at(axis) ? text_of(launch.groups.at(axis)) : "1"; };
-  return {.name = function.name,
-          .parameters = map_to_vector(launch.parameters, [](Symbol name) { return name.str(); }),
-          .groups = {groups(0), groups(1), groups(2)},
-          .group_size = launch.group_size,
-          .local_bytes = launch.local_bytes,
-          .dynamic_local_bytes = function.dynamic_local_bytes};
+  GeneratedCode::Function described{
+      .name = function.name,
+      .parameters = map_to_vector(launch.parameters, [](Symbol name) { return name.str(); }),
+      .groups = {groups(0), groups(1), groups(2)},
+      .group_size = launch.group_size,
+      .local_bytes = launch.local_bytes,
+      .dynamic_local_bytes = function.dynamic_local_bytes,
+      .pairs_groups = function.pairs_groups};
+  for (const lower::TensorMap& map : launch.tensor_maps) {
+    described.parameters.push_back(map.name.str());
+    described.tensor_maps.push_back(describe(map));
+  }
+  return described;
 }
 
 }  // namespace

@@ -41,6 +41,7 @@ Symbols names_in(const lower::Program& program) {
   append(names, program.buffers.names());
   collect_names(program.host, names);
   for (const lower::Launch& launch : program.launches) {
+    for (const lower::TensorMap& map : launch.tensor_maps) names.push_back(map.name);
     append(names, launch.group_index);
     append(names, launch.local_index);
     collect_names(launch.body, names);

@@ -159,7 +159,9 @@ class Writer {
 
   void write_instruction(const Tree& tree) {
     const auto address = [&](const Expr& element) { return "&" + print(context_, block_.shallow_target(element)); };
-    block_.line(fmt::format("{}({});", tree.text, join(map_to_vector(tree.targets, address))));
+    std::vector<std::string> arguments = map_to_vector(tree.targets, address);
+    for (const ir::Binding& binding : tree.bindings) arguments.push_back(block_.print(binding.value));
+    block_.line(fmt::format("{}({});", tree.text, join(arguments)));
   }
 
   /// The results pass through variables of their own, since a target may have another type or address space.

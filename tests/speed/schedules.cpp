@@ -58,7 +58,8 @@ TEST_CASE("a pipeline starts afresh in each iteration of a loop around it") {
                               out[r, i] = sum([t, k], a[r, t, k]*b[i, k]))";
   const Kernel kernel = scheduled(rows, R"(tag_inames("i:l.0")
                                            add_prefetch("a", "k", fetch_outer_inames="r, t", default_tag="l.auto")
-                                           pipeline("a_fetch", stages=3))");
+                                           pipeline("a_fetch", stages=3, bulk=)" +
+                                            std::string(GENERATE("False)", "True)")));
   check_same_results(scheduled(rows, ""), kernel, {{"a", random({4, 7, 8})}, {"b", random({8, 8}, 1)}});
 }
 
@@ -81,6 +82,10 @@ TEST_CASE("steps for speed that cannot work are refused") {
       {"pipeline(\"a_fetch\")\npipeline(\"b_fetch\", stages=3)", "'a_fetch' in the same loop has 2"},
       {R"(fetch_ahead("a_fetch"))", "only an argument can be fetched ahead"},
       {R"(fetch_ahead("a", iterations=-1))", "iterations ahead, not -1"},
+      {"pipeline(\"a_fetch\")\npipeline(\"b_fetch\", bulk=True)", "only one of it and 'a_fetch'"},
+      {"add_padding(\"a_fetch\", 0, 12)\npipeline(\"a_fetch\", bulk=True)", "it is not packed"},
+      {"tag_array_axes(\"a_fetch\", \"N0, N1\")\npipeline(\"a_fetch\", bulk=True)", "it is not packed"},
+      {"swizzle(\"a_fetch\", bytes=4)\npipeline(\"a_fetch\", bulk=True)", "in units of 16"},
       {R"(swizzle("a_fetch", bytes=12))", "a power of two of bytes"},
       {R"(swizzle("a_fetch", bytes=2))", "would cut its elements"},
       {"add_padding(\"a_fetch\", 0, 9)\nswizzle(\"a_fetch\")", "rows whose length is a power of two"},
@@ -95,6 +100,38 @@ TEST_CASE("fetching ahead changes no answer, even far past an array's end") {
                                      R"(split_iname("j", 4, inner_tag="vec")
                                         fetch_ahead("b, c"))");
   check_same_results(scheduled(product, ""), scheduled(product, steps), factors(21));
+}
+
+TEST_CASE("only a box with aligned rows is copied in bulk") {
+  const auto [element, words] = GENERATE(table<std::string, std::string>({
+      {"a[t, k + 1]", "do not start and end on multiples of 4 elements of 'a'"},
+      {"a[t, k] + 1", "no plain copy"},
+      {"a[t, 7 - k]", "it is not packed"},
+  }));
+  const std::string message = refusal_of(fmt::format(R"(domain <[i, t, k]: 0<=i, k<8 and 0<=t<n>
+                                                        arg a: float32[n, 12]
+                                                        row(t, k) := {}
+                                                        out[i] = sum([t, k], i*row(t, k)))",
+                                                     element),
+                                         R"(tag_inames("i:l.0")
+                                            precompute("row", "k", precompute_outer_inames="t", default_tag="l.auto", temporary_name="tile")
+                                            pipeline("tile", bulk=True))",
+                                         {{"a", random({3, 12})}});
+  CAPTURE(message);
+  CHECK(message.find(words) != std::string::npos);
+}
+
+TEST_CASE("work-items that share a row reduce it together, and keep only their parts of a private array") {
+  const std::string rows = R"(domain <[i, j]: 0<=i<n and 0<=j<30>
+                              for i
+                                <> twice[j] = 2*a[i, j]
+                                <> top = max(j, twice[j])
+                                out[i, j] = twice[j] - top
+                              end)";
+  const Kernel kernel = scheduled(rows, R"(split_iname("i", 8, outer_tag="g.0", inner_tag="l.1")
+                                           split_iname("j", 4, outer_tag="ilp", inner_tag="l.0")
+                                           set_temporary_address_space("twice", "private"))");
+  check_same_results(scheduled(rows, ""), kernel, {{"a", random({21, 30})}});
 }
 
 TEST_CASE("reductions over warps and groups give the sequential result") {

@@ -1,5 +1,6 @@
 #include <bit>
 #include <cstdint>
+#include <regex>
 #include <string>
 #include <vector>
 
@@ -21,13 +22,14 @@ struct Product {
   std::string dtype = "float16";
   bool is_transposed = false;  ///< both operands are
   std::string term = is_transposed ? "float32(b[j, k])*float32(a[k, i])" : "float32(a[i, k])*float32(b[k, j])";
+  bool has_fixed_shapes = false;  ///< both operands are 64 x 64, wherever the loops end
 
   Kernel kernel() const {
     return load_lpy(fmt::format(R"(
 kernel product
     domain <[i, j, k]: 0<=i<n and 0<=j<m and 0<=k<l>
-    assume n, m, l >= 1
-    arg a, b: {}
+    assume n, m, l >= 1{}
+    arg a, b: {}{}
     c[i, j] = sum(k, {})
 end
 schedule tiled
@@ -36,7 +38,8 @@ schedule tiled
     split_iname("k", {})
 {}
 end)",
-                                dtype, term, rows, columns, depth, steps))
+                                has_fixed_shapes ? " and n, m, l <= 64" : "", dtype, has_fixed_shapes ? "[64, 64]" : "",
+                                term, rows, columns, depth, steps))
         .kernel;
   }
 };
@@ -93,6 +96,7 @@ lower::Program lowered(const Product& product) { return lower::lower(*product.ke
 
 const std::string swizzle = "swizzle(\"a_fetch, b_fetch\")\n";
 const std::string pipeline = "pipeline(\"a_fetch, b_fetch\", stages=3)\n";
+const std::string bulk = "pipeline(\"a_fetch, b_fetch\", stages=3, bulk=True)\n";
 
 }  // namespace
 
@@ -114,16 +118,53 @@ TEST_CASE("wgmma multiplies tiles that lie either way, in panels of any width") 
                      .is_transposed = true});
 }
 
-TEST_CASE("the schedule of the attention example agrees with its kernel") {
-  const std::string text = read_file(LOOPWRIGHT_SOURCE_DIR "/examples/attention.lpy");
-  const Kernel kernel = load_lpy(text, {.schedule = "hopper", .definitions = {{"WARPS", "4"}, {"KEYS", "64"}}}).kernel;
+TEST_CASE("bulk copies feed either instruction, and give way to ordinary ones where rows are not aligned") {
+  const std::string panels = "split_array_axis(\"b_fetch\", 1, 64)\ntag_array_axes(\"b_fetch\", \"N1, N2, N0\")\n";
+  for (const int extra : {24, 19}) {
+    check_product(extra,
+                  {.steps = staged("wgmma_64x128x16", 4, 1) + panels + swizzle + bulk + "set_options(group_band=2)",
+                   .rows = 64,
+                   .columns = 128});
+  }
+  check_product(8, {.steps = staged("mma_16x16x16", 1, 1) + bulk, .depth = 16, .is_transposed = true});
+}
+
+TEST_CASE("a sum that ends before its arrays do takes in nothing from beyond") {
+  const std::string steps = staged("mma_16x16x16", 1, 1) + GENERATE(pipeline, bulk);
+  const Kernel kernel = Product{.steps = steps, .has_fixed_shapes = true}.kernel();
+  const Array ones = halves(std::vector(64 * 64, 1), "float16", {64, 64});
+  const Outputs outputs = run_everywhere(kernel, {{"a", ones}, {"b", ones}, {"n", 35}, {"m", 40}, {"l", 37}});
+  CHECK((outputs.at("c").get<float>() == std::vector(35 * 40, 37.0F)));
+}
+
+TEST_CASE("the attention example gives the softmax of all scores, with its weights in registers on CUDA") {
+  std::string text = read_file(LOOPWRIGHT_SOURCE_DIR "/examples/attention.lpy");
+  const bool uses_mma = GENERATE(false, true);
+  if (uses_mma) text = std::regex_replace(text, std::regex("wgmma_64x[0-9]+x16"), "mma_16x16x16");
+  const Kernel kernel = load_lpy(text, {.schedule = "hopper", .definitions = {{"WARPS", "4"}}}).kernel;
+  CHECK(lower::lower(*kernel, {.target = Target::cuda}).buffers.at(Symbol("weight")).space ==
+        ir::AddressSpace::private_memory);
+
+  const Kernel textbook = load_lpy(R"(
+kernel textbook
+    domain <[h, i, j, d, e]: 0<=h<heads and 0<=i<n and 0<=j<m and 0<=d,e<64>
+    arg q, k, v, out: float16
+    weight(h, i, j) := exp(sum(d, float64(q[h, i, d])*k[h, j, d])/8)
+    out[h, i, e] = sum(j, weight(h, i, j)*v[h, j, e])/sum(j, weight(h, i, j))
+end)")
+                              .kernel;
   const auto tokens = [](int count, std::uint64_t seed) {
     const std::vector<int> values = random_integers(std::size_t{64} * count, seed);
-    return halves(map_to_vector(values, [](int value) { return value % 2; }), "float16", {1, count, 64});
+    return halves(map_to_vector(values, [](int value) { return value % 3; }), "float16", {1, count, 64});
   };
-  const Arguments arguments{{"q", tokens(70, 1)}, {"k", tokens(150, 2)}, {"v", tokens(150, 3)}};
-  check_close(run_on_c(kernel, arguments).at("out"),
-              run_on_c(load_lpy(text, {.schedule = "none"}).kernel, arguments).at("out"));
+  const Arguments arguments{{"q", tokens(70, 1)}, {"k", tokens(275, 2)}, {"v", tokens(275, 3)}};
+  const Array expected = run_on_c(textbook, arguments).at("out");
+  for (const Device& device : devices()) {
+    // A processor's compiler is slow at this much unrolled code, and its loops are the same for both instructions.
+    if (!device.info().is_gpu && (uses_mma || device.target() != Target::c)) continue;
+    CAPTURE(device.id());
+    check_close(run_on(device, kernel, arguments).at("out"), expected);
+  }
 }
 
 TEST_CASE("a statement that differs from the instruction's loop is refused on every target") {
@@ -158,6 +199,7 @@ TEST_CASE("use_instruction and distribute_inames refuse what they cannot split")
   CHECK_REFUSED(step(R"(use_instruction("mma_16x16x16", "i_outer, j_inner, k_inner"))"), "'i_outer'", "tagged");
   CHECK_REFUSED(step(staged("mma_16x16x16", 4, 1)), "'i_inner'", "multiple of 64");
   CHECK_REFUSED(step(staged("wgmma_64x64x16", 2, 1)), "2 x 1 warps", "multiple of 4");
+  CHECK_REFUSED(step(R"(use_instruction("mma_16x16x16", "j_inner, k_inner"))"), "covers 3 loops");
   CHECK_REFUSED(step(R"(distribute_inames("i_inner", [2, 2, 2, 2]))"), "1 to 3 axes");
 }
 

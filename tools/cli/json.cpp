@@ -31,13 +31,21 @@ Json describe(const GeneratedCode::Temporary& temporary) {
   return {{"name", temporary.name}, {"dtype", temporary.dtype.str()}, {"length", temporary.length}};
 }
 
+Json describe(const GeneratedCode::TensorMap& map) {
+  return {{"name", map.name},   {"array", map.array},     {"used", map.is_used}, {"offset", map.offset},
+          {"shape", map.shape}, {"strides", map.strides}, {"box", map.box},      {"swizzle_bytes", map.swizzle_bytes}};
+}
+
 Json describe(const GeneratedCode::Function& function) {
-  return {{"name", function.name},
-          {"parameters", function.parameters},
-          {"groups", function.groups},
-          {"group_size", function.group_size},
-          {"local_bytes", function.local_bytes},
-          {"dynamic_local_bytes", function.dynamic_local_bytes}};
+  Json json{{"name", function.name},
+            {"parameters", function.parameters},
+            {"groups", function.groups},
+            {"group_size", function.group_size},
+            {"local_bytes", function.local_bytes},
+            {"dynamic_local_bytes", function.dynamic_local_bytes}};
+  if (function.pairs_groups) json["pairs_groups"] = true;
+  for (const GeneratedCode::TensorMap& map : function.tensor_maps) json["tensor_maps"].push_back(describe(map));
+  return json;
 }
 
 Json describe(const Measurement& measurement) {

@@ -142,7 +142,7 @@ Placement::Placement(const ir::KernelData& kernel, LoopNest scheduled)
 
 std::unordered_map<Symbol, Axes> varying_axes(const Placement& placement) {
   const ir::KernelData& kernel = placement.kernel;
-  std::unordered_map<Symbol, Axes> varying;
+  std::unordered_map<Symbol, Axes> varying, folded;
   std::vector<Axes> direct(kernel.statements.size());
   for (bool is_first = true, changed = true; changed; is_first = false) {
     changed = false;
@@ -151,7 +151,11 @@ std::unordered_map<Symbol, Axes> varying_axes(const Placement& placement) {
       const std::size_t at = placement.nest.nodes[node].statement;
       if (is_first) direct[at] = directly_varying(placement, at);
       Axes axes = direct[at];
-      for (const Access& access : placement.accesses[at]) axes |= varying[access.variable()];
+      for (const Access& access : placement.accesses[at]) {
+        // An accumulator is read outside an axis that it was computed along only once it is the same all along it.
+        const Axes left = folded[access.variable()] & ~own_axes(placement.seats[at]);
+        axes |= varying[access.variable()] & ~left;
+      }
       // What a loop computes depends on when it is left.
       for (const Symbol iname : kernel.statements[at].loops.inames) axes |= varying[iname];
       Symbols results = filtered(variables_written(kernel.statements[at]), [&](Symbol variable) {
@@ -161,6 +165,8 @@ std::unordered_map<Symbol, Axes> varying_axes(const Placement& placement) {
       for (const Symbol result : results) {
         changed = changed || (axes & ~varying[result]).any();
         varying[result] |= axes;
+        const ir::Variable* variable = kernel.variables.find(result);
+        if (variable != nullptr && variable->is_accumulator) folded[result] = own_axes(placement.seats[at]);
       }
     }
   }

@@ -18,10 +18,13 @@
 #include "pipelines.hpp"
 #include "prepare.hpp"
 #include "privatize.hpp"
+#include "reductions/warps.hpp"
+#include "register_tiles.hpp"
 #include "relax_guards.hpp"
 #include "share_fills.hpp"
 #include "trees/buffers.hpp"
 #include "trees/builder.hpp"
+#include "trees/edge_loads.hpp"
 #include "trees/group_bands.hpp"
 #include "trees/swizzles.hpp"
 #include "trees/work_items.hpp"
@@ -74,8 +77,15 @@ class Lowering {
     pass("expand temporaries", [&] { expansions = expand_temporaries(kernel_, nest); });
     const auto placement = timed("place", [&] { return analysis::Placement(kernel_, std::move(nest)); });
     const auto schedule = timed("find events", [&] { return Schedule(placement, std::move(expansions), warnings_); });
-    const Barriers barriers = check(schedule);
-    build(schedule, barriers);
+    std::vector<BarrierNeed> needs = check(schedule);
+    const ir::KernelData final_kernel = finish_kernel(schedule);
+    // Work-items do not wait for each other's registers.
+    std::erase_if(needs, [&](const BarrierNeed& need) {
+      return options_.target == Target::cuda && contains(operands_.held, need.variable);
+    });
+    Barriers barriers = timed("place barriers", [&] { return place_barriers(schedule, std::move(needs)); });
+    program_.warnings = warnings_.take();
+    build(schedule, final_kernel, std::move(barriers));
     timed("optimize", [&] { optimize(program_); });
     return std::move(program_);
   }
@@ -110,7 +120,7 @@ class Lowering {
     pass("state plain bounds", [&] { state_plain_bounds(kernel_); });
   }
 
-  Barriers check(const Schedule& schedule) {
+  std::vector<BarrierNeed> check(const Schedule& schedule) {
     program_.arguments = timed("describe arguments", [&] { return describe_arguments(schedule); });
     for (const Symbol name : implicit_arguments_)
       program_.arguments.edit(name, [](Argument& value) { value.is_implicit = true; });
@@ -123,9 +133,23 @@ class Lowering {
     // A processor's caches fetch ahead by themselves.
     if (options_.target == Target::c) pipelines_.clear();
     replace_barrier_needs(schedule, pipelines_, needs);
-    Barriers barriers = timed("place barriers", [&] { return place_barriers(schedule, std::move(needs)); });
-    program_.warnings = warnings_.take();
-    return barriers;
+    return needs;
+  }
+
+  /// The schedule refers to `kernel_`, so the last passes work on a copy.
+  ir::KernelData finish_kernel(const Schedule& schedule) {
+    ir::KernelData kernel = kernel_;
+    remove_stage_marks(kernel);
+    timed("relax guards", [&] { relax_guards(schedule, kernel); });
+    widen_shuffles(schedule.placement, kernel);
+    if (uses_instructions(kernel)) {
+      operands_.paddings = timed("pad products", [&] { return pad_products(schedule, kernel); });
+      operands_.held =
+          timed("hold operands", [&] { return find_held_operands(schedule, kernel, options_.target == Target::cuda); });
+    }
+    timed("shrink private arrays", [&] { shrink_private_arrays(schedule, kernel); });
+    timed("make conversions explicit", [&] { make_conversions_explicit(kernel); });
+    return kernel;
   }
 
   void describe_program() {
@@ -138,16 +162,10 @@ class Lowering {
     program_.options = kernel_.options;
   }
 
-  void build(const Schedule& schedule, Barriers barriers) {
+  void build(const Schedule& schedule, const ir::KernelData& final_kernel, Barriers barriers) {
     describe_program();
-    // The schedule refers to `kernel_`, so the last passes work on a copy.
-    ir::KernelData final_kernel = kernel_;
-    remove_stage_marks(final_kernel);
-    timed("relax guards", [&] { relax_guards(final_kernel); });
-    timed("make conversions explicit", [&] { make_conversions_explicit(final_kernel); });
-
     Indexer indexer(final_kernel, program_, kernel_.options.check_bounds ? unproved_ : std::unordered_set<Symbol>());
-    const Symbols spilled = add_buffers(schedule, indexer, program_);
+    const Symbols spilled = add_buffers(schedule, final_kernel, indexer, program_);
     for (const auto& [one, other] : options_.identical_arguments) {
       for (const Symbol name : {one, other})
         program_.buffers.edit(name, [](Buffer& buffer) { buffer.may_alias = true; });
@@ -155,12 +173,17 @@ class Lowering {
     for (auto& [node, fences_global] : barriers) fences_global = fences_global || !spilled.empty();
     prepare_swizzles(final_kernel, program_);
     timed("build trees",
-          [&] { build_trees(schedule, final_kernel, barriers, pipelines_, spilled, indexer, program_); });
+          [&] { build_trees(schedule, final_kernel, barriers, pipelines_, operands_, spilled, indexer, program_); });
     apply_swizzles(final_kernel, indexer, program_);
     if (!program_.checked_subscripts.empty()) {
       program_.fault_buffer = kernel_.fresh_name("first_fault");
       program_.buffers.put(
           {.name = program_.fault_buffer, .dtype = DType::int64(), .is_written = true, .length = indexer.number(3)});
+    }
+
+    for (Launch& launch : program_.launches) {
+      if (options_.target == Target::cuda)
+        timed("load edges first", [&] { load_edges_first(launch, indexer, program_); });
     }
 
     std::unordered_set<Symbol> short_lived = schedule.short_lived;
@@ -182,6 +205,7 @@ class Lowering {
   Symbols implicit_arguments_;
   std::unordered_set<Symbol> unproved_;  ///< variables with a subscript that may be out of bounds
   Pipelines pipelines_;
+  OperandPlan operands_;
   Program program_;
 };
 

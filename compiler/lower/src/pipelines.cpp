@@ -86,6 +86,12 @@ Pipelines plan_pipelines(const Schedule& schedule) {
                                            pipeline.temporaries[0], pipeline.stages))
           .help("give both the same number");
     }
+    if (!pipeline.temporaries.empty() && temporary.is_bulk == pipeline.bulk_copies.empty()) {
+      throw refusal(temporary,
+                    fmt::format("only one of it and '{}' in the same loop has bulk copies", pipeline.temporaries[0]))
+          .help("pipeline both with bulk=True, or neither");
+    }
+    if (temporary.is_bulk) pipeline.bulk_copies.push_back(require_bulk_copy(schedule, temporary, fill, depth));
     pipeline.stages = temporary.stages;
     pipeline.temporaries.push_back(temporary.name);
     add_unique(pipeline.fills, depth < position.path.size() ? position.path[depth] : position.node);

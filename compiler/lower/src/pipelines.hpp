@@ -5,6 +5,7 @@
 #include <map>
 #include <vector>
 
+#include "bulk_copies.hpp"
 #include "checks/checks.hpp"
 
 namespace loopwright::lower {
@@ -13,7 +14,8 @@ namespace loopwright::lower {
 struct Pipeline {
   Symbols temporaries;
   int stages = 1;
-  std::vector<std::size_t> fills;  ///< the loop's children that fill them, and do nothing else
+  std::vector<std::size_t> fills;     ///< the loop's children that fill them, and do nothing else
+  std::vector<BulkCopy> bulk_copies;  ///< one for each temporary, or none
 };
 
 /// By the loop's node in the scheduled nest.

@@ -45,6 +45,17 @@ struct Parameters {
 
 using Grid = std::array<std::int64_t, 3>;
 
+/// A tensor map, and what one launch has for its array and its sizes.
+struct TensorMapRequest {
+  const lower::TensorMap& map;
+  Parameter array;
+  std::size_t element_bytes = 0;
+  const poly::Point& sizes;
+};
+struct alignas(64) EncodedTensorMap {
+  std::array<std::byte, 128> bytes{};
+};
+
 /// The functions of one source, ready to run.
 class Module {
  public:
@@ -60,6 +71,8 @@ class Module {
   /// It allocates nothing.
   virtual void launch(Queue& queue, std::size_t function, const Grid& groups, const Grid& group_size,
                       const Parameters& parameters) const = 0;
+  /// Does nothing on a device that has no bulk copies.
+  virtual void encode(const TensorMapRequest& /*request*/, EncodedTensorMap& /*encoded*/) const {}
 };
 
 /// What a back end throws when its compiler rejects a source. The message is the compiler's log.

@@ -118,6 +118,17 @@ class Run {
     return {scalar.data(), scalar.dtype().size()};
   }
 
+  void add_tensor_maps(const lower::Launch& launch) const {
+    workspace_.tensor_maps.resize(launch.tensor_maps.size());
+    for (std::size_t at = 0; at < launch.tensor_maps.size(); ++at) {
+      const lower::TensorMap& map = launch.tensor_maps[at];
+      EncodedTensorMap& encoded = workspace_.tensor_maps[at];
+      module_.encode({map, parameter(map.array), program_.buffers.at(map.array).dtype.size(), workspace_.integers},
+                     encoded);
+      workspace_.parameters.add({&encoded, sizeof encoded});
+    }
+  }
+
   void launch(std::size_t which) const {
     const lower::Launch& launch = program_.launches[which];
     Grid groups{};
@@ -128,6 +139,7 @@ class Run {
     check_grid(groups);
     workspace_.parameters.clear();
     for (const Symbol name : launch.parameters) workspace_.parameters.add(parameter(name));
+    add_tensor_maps(launch);
     try {
       module_.launch(queue_, which, groups, launch.group_size, workspace_.parameters);
     } catch (const GroupTooLarge&) {

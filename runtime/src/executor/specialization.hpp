@@ -23,6 +23,7 @@ struct Workspace {
   poly::Point integers;
   std::map<Symbol, Scalar> host_variables;
   Parameters parameters;
+  std::vector<EncodedTensorMap> tensor_maps;
 };
 
 /// The kernel, lowered for one signature.

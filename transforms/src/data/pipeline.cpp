@@ -14,6 +14,7 @@ Kernel pipeline(const Kernel& kernel, const Names& temporaries, const PipelineOp
           .help(fmt::format("call add_prefetch on it, and pipeline '{}_fetch'", temporary.name));
     }
     temporary.stages = options.stages;
+    temporary.is_bulk = options.bulk && options.stages > 1;
     temporary.pipelined_by = {fmt::format("pipelining '{}'", temporary.name), call};
     owner.variables.put(std::move(temporary));
   });
@@ -25,6 +26,8 @@ script::Function transforms::describe_pipeline() {
       "pipeline", "Fills local prefetches some iterations ahead of their uses, so that fetching overlaps computing.",
       Positional{"temporaries", "what `add_prefetch` or `precompute` made"},
       Keyword{"stages", &PipelineOptions::stages, "the copies of each; 1 means no pipeline"},
+      Keyword{"bulk", &PipelineOptions::bulk,
+              "whether Hopper's copy engine fetches each tile whole, where the device and the sizes allow"},
       Example{"{[i, t, k]: 0<=i, k<8 and 0<=t<n}", "out[i] = sum([t, k], a[t, k]*b[i, k])",
               "tag_inames(\"i:l.0\")\n"
               "add_prefetch(\"a\", \"k\", fetch_outer_inames=\"t\", default_tag=\"l.auto\")\n"

@@ -94,7 +94,9 @@ script::Functions describe_instructions() {
   return {describe<&use_instruction>(
       "use_instruction", "Runs a tile of a matrix product on tensor cores.",
       Positional{"instruction", "`mma_16x16x16`, or on Hopper `wgmma_64xNx16` with an N of 64, 128, 192 or 256"},
-      Positional{"inames", "the loops over the tile's rows, its columns and the terms of its sums"},
+      Positional{"inames",
+                 "the loops over the tile's rows, its columns and the terms of its sums; without the first, the rows "
+                 "are those of an earlier instruction"},
       Keyword{"warps", &UseInstructionOptions::warps,
               "how many share the rows, and how many the columns; 0 is as many as one instruction takes"},
       Example{"{[i, j, k]: 0<=i<32 and 0<=j<16 and 0<=k<16}", "c[i, j] = sum(k, float32(a[i, k])*float32(b[k, j]))",
@@ -117,17 +119,24 @@ Kernel use_instruction(const Kernel& kernel, const Text& instruction, const Name
         .help(fmt::format("give a multiple of {} for the rows, and at most {} in all", unit, most_warps));
   }
   Symbol row_warp, column_warp;
-  const Kernel split = edit_loops(kernel, inames, Match::parse({}), [&](ir::KernelData& data) {
+  Kernel split = edit_loops(kernel, inames, Match::parse({}), [&](ir::KernelData& data) {
     const Symbols loops = require_inames(data, inames, call);
-    if (loops.size() != 3) {
+    const bool shares_rows = loops.size() == 2 && any_of(data.inames, [](const ir::Iname& iname) {
+                               return static_cast<bool>(iname.instruction);
+                             });
+    if (shares_rows && options.warps != UseInstructionOptions().warps) {
+      throw error(call, "{} cannot have warps of its own, as it shares an earlier instruction's rows", declared.name);
+    }
+    if (loops.size() != 3 && !shares_rows) {
       throw error(call, "{} covers 3 loops, not {}", declared.name, loops.size())
           .help("name those over the rows, the columns and the terms of the sum");
     }
     Tiler tiler(data, declared, call);
-    row_warp = tiler.split(loops[0], Dimension::row, rows);
-    column_warp = tiler.split(loops[1], Dimension::column, columns);
-    tiler.split(loops[2], Dimension::depth, 1);
+    if (!shares_rows) row_warp = tiler.split(loops[0], Dimension::row, rows);
+    column_warp = tiler.split(loops[loops.size() - 2], Dimension::column, columns);
+    tiler.split(loops.back(), Dimension::depth, 1);
   });
+  if (!row_warp) return split;
   if (!column_warp) return tag_inames(split, {{Text(row_warp.str(), call), Text("l.2", call)}}, {}, call);
   return join_inames(split, Text(fmt::format("{}, {}", column_warp, row_warp), call), {.tag = Text("l.2", call)}, call);
 }

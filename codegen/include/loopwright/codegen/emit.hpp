@@ -20,6 +20,7 @@ struct Source {
     /// or at the pointer to a buffer.
     std::string name;
     std::int64_t dynamic_local_bytes = 0;  ///< CUDA only: the shared memory to ask for at the launch
+    bool pairs_groups = false;             ///< as `Launch::pairs_groups`
   };
 
   std::string text;

@@ -31,6 +31,17 @@ struct GeneratedCode {
     std::string length;  ///< in elements
   };
 
+  /// CUDA only: a parameter of 128 bytes from `cuTensorMapEncodeTiled`, with no interleaving and zeros beyond the
+  /// array. Lengths are in elements, and the fastest axis comes first.
+  struct TensorMap {
+    std::string name, array;
+    std::string is_used;  ///< a condition; where it is false, and before sm_90, any bytes will do
+    std::string offset;
+    std::vector<std::string> shape, strides;
+    std::vector<std::int64_t> box;
+    int swizzle_bytes = 0;  ///< 0, 32, 64 or 128
+  };
+
   /// One function on the device.
   struct Function {
     std::string name;  ///< in the source
@@ -39,6 +50,9 @@ struct GeneratedCode {
     std::array<std::int64_t, 3> group_size{};
     std::int64_t local_bytes = 0;
     std::int64_t dynamic_local_bytes = 0;  ///< CUDA only: the shared memory to ask for at the launch
+    std::vector<TensorMap> tensor_maps;    ///< what the last of the parameters are
+    /// CUDA only: from sm_90 on it is faster in clusters of 2 x 1 x 1, where `groups[0]` is even.
+    bool pairs_groups = false;
   };
 
   std::string device_code;

@@ -5,6 +5,7 @@
 #include <span>
 
 #include "instructions/product.hpp"
+#include "loopwright/support/function_ref.hpp"
 #include "trees/indices.hpp"
 
 namespace loopwright::lower {
@@ -20,6 +21,13 @@ class InstructionWriter {
   ir::Expr element(const ir::Variable& variable, const poly::Affine& offset) const;
   /// `body` inside the loops, unrolled.
   Trees unrolled(std::span<const FixedLoop> loops, Trees body) const;
+  /// Adds a private buffer with a fragment of the operand for each iteration of those `loops` that move it, and the
+  /// trees that `fill` gives for one, around which it puts those loops. Gives the first word of an iteration's
+  /// fragment.
+  ir::Expr add_fragments(Trees& trees, const Operand& operand, std::span<const FixedLoop> loops,
+                         FunctionRef<Trees(const ir::Expr&)> fill) const;
+  /// The same for an operand that is held in registers already.
+  ir::Expr add_held_fragments(Trees& trees, const Operand& operand, std::span<const FixedLoop> loops) const;
   /// "f16" or "bf16"
   std::string_view operand_type() const;
 

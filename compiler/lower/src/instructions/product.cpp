@@ -24,11 +24,12 @@ Expr widened_load(const Expr& value) {
 class Unifier {
  public:
   Unifier(const Schedule& schedule, const ir::KernelData& kernel, const Outlines& outlines, const Program& program,
-          std::size_t statement, const ir::Iname& depth)
+          const Symbols& held, std::size_t statement, const ir::Iname& depth)
       : placement_(schedule.placement),
         kernel_(kernel),
         outlines_(outlines),
         program_(program),
+        held_(held),
         statement_(kernel.statements[statement]),
         launch_(placement_.seats[statement].launch),
         product_{.instruction = &require_instruction(depth.instruction.str(), depth.tagged_by.span),
@@ -66,7 +67,7 @@ class Unifier {
   }
 
   void require_local(Symbol tile) const {
-    if (program_.buffers.at(tile).space == ir::AddressSpace::local) return;
+    if (program_.buffers.at(tile).space == ir::AddressSpace::local || contains(held_, tile)) return;
     throw product_.refusal(fmt::format("its operand '{}' is not in local memory", tile))
         .help("bring a tile of it there with add_prefetch");
   }
@@ -86,11 +87,17 @@ class Unifier {
     }
   }
 
+  /// Which of the instruction's loops this is. All instructions deal out their rows alike, and so can share them.
+  std::optional<std::size_t> own_place(Symbol name) const {
+    const ir::Iname* iname = kernel_.inames.find(name);
+    if (iname == nullptr || !iname->instruction) return std::nullopt;
+    const bool is_row = product_.instruction->loops.at(iname->instruction_loop).dimension == Dimension::row;
+    if (!is_row && iname->instruction != product_.instruction->name) return std::nullopt;
+    return iname->instruction_loop;
+  }
+
   std::optional<FixedLoop> fixed_loop(Symbol iname) const {
-    const ir::Iname* declared = kernel_.inames.find(iname);
-    if (declared != nullptr && declared->instruction == product_.instruction->name) {
-      return FixedLoop{iname, 0, product_.instruction->loops.at(declared->instruction_loop).extent};
-    }
+    if (const auto place = own_place(iname)) return FixedLoop{iname, 0, product_.instruction->loops.at(*place).extent};
     const std::vector<poly::Conjunction>& pieces = outlines_.domain(product_.statement).pieces();
     const poly::Interval range = pieces.size() == 1 ? poly::plain_range(pieces[0], iname) : poly::Interval();
     return range.is_finite() ? std::optional(FixedLoop{iname, *range.low, range.size()}) : std::nullopt;
@@ -111,9 +118,7 @@ class Unifier {
       product_.loops.clear();
     }
     for (const FixedLoop& loop : product_.loops) {
-      const ir::Iname* iname = kernel_.inames.find(loop.iname);
-      if (iname != nullptr && iname->instruction == product_.instruction->name)
-        product_.own_loops.at(iname->instruction_loop) = loop;
+      if (const auto place = own_place(loop.iname)) product_.own_loops.at(*place) = loop;
     }
     if (any_of(product_.own_loops, [](const FixedLoop& loop) { return !loop.iname; })) {
       throw product_
@@ -195,13 +200,15 @@ class Unifier {
     return {&tile, product_.instruction->extent(own),
             offset.substitute(digits_of(foreign, 0))
                 .substitute(digits_of(own, Operand::across()))
-                .substitute(digits_of(Dimension::depth, Operand::along()))};
+                .substitute(digits_of(Dimension::depth, Operand::along())),
+            contains(held_, tile.name)};
   }
 
   const analysis::Placement& placement_;
   const ir::KernelData& kernel_;
   const Outlines& outlines_;
   const Program& program_;
+  const Symbols& held_;
   const ir::Statement& statement_;
   std::size_t launch_;
   Product product_;
@@ -221,14 +228,23 @@ Error Product::refusal(const std::string& reason) const {
   return error(step.span, "cannot use {}: {}", instruction->name, reason);
 }
 
-std::optional<Product> unify(const Schedule& schedule, const ir::KernelData& kernel, const Outlines& outlines,
-                             const Program& program, std::size_t statement) {
-  for (const Symbol name : kernel.statements[statement].loops.inames) {
+bool uses_instructions(const ir::KernelData& kernel) {
+  return any_of(kernel.inames, [](const ir::Iname& iname) { return static_cast<bool>(iname.instruction); });
+}
+
+const ir::Iname* depth_loop_of(const ir::KernelData& kernel, const ir::Statement& statement) {
+  for (const Symbol name : statement.loops.inames) {
     const ir::Iname* iname = kernel.inames.find(name);
-    if (iname != nullptr && iname->instruction && iname->instruction_loop == depth_loop)
-      return Unifier(schedule, kernel, outlines, program, statement, *iname).run();
+    if (iname != nullptr && iname->instruction && iname->instruction_loop == depth_loop) return iname;
   }
-  return std::nullopt;
+  return nullptr;
+}
+
+std::optional<Product> unify(const Schedule& schedule, const ir::KernelData& kernel, const Outlines& outlines,
+                             const Program& program, const Symbols& held, std::size_t statement) {
+  const ir::Iname* depth = depth_loop_of(kernel, kernel.statements[statement]);
+  if (depth == nullptr) return std::nullopt;
+  return Unifier(schedule, kernel, outlines, program, held, statement, *depth).run();
 }
 
 }  // namespace loopwright::lower

@@ -20,7 +20,8 @@ struct FixedLoop {
 struct Operand {
   const ir::Variable* tile = nullptr;
   std::int64_t breadth = 0;
-  poly::Affine offset;  ///< in the tile, over `across()`, `along()`, the warp and the other loops
+  poly::Affine offset;   ///< in the tile, over `across()`, `along()`, the warp and the other loops
+  bool is_held = false;  ///< each work-item has its part of the tile in registers
 
   static Symbol across() { return Symbol("operand.across"); }
   static Symbol along() { return Symbol("operand.along"); }
@@ -53,8 +54,12 @@ struct Product {
 
 poly::Set range_of(const FixedLoop& loop);
 
+bool uses_instructions(const ir::KernelData& kernel);
+/// The loop over the terms of the instruction that the statement asks for, if it asks for one.
+const ir::Iname* depth_loop_of(const ir::KernelData& kernel, const ir::Statement& statement);
+
 /// Gives nothing for a statement that is in no instruction's depth loop, and refuses one that differs from that loop.
 std::optional<Product> unify(const Schedule& schedule, const ir::KernelData& kernel, const Outlines& outlines,
-                             const Program& program, std::size_t statement);
+                             const Program& program, const Symbols& held, std::size_t statement);
 
 }  // namespace loopwright::lower

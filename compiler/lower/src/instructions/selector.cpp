@@ -1,5 +1,7 @@
 #include "instructions/selector.hpp"
 
+#include "trees/walk.hpp"
+
 namespace loopwright::lower {
 namespace {
 
@@ -9,12 +11,21 @@ bool is_own_loop(const Product& product, const FixedLoop& loop) {
   return any_of(product.own_loops, [&](const FixedLoop& own) { return own.iname == loop.iname; });
 }
 
-void insert_before_barriers(Trees& trees, const Tree& fence) {
+/// A loop that writes none of the `tiles` needs just one fence, before it.
+void insert_before_barriers(Trees& trees, const Tree& fence, const Symbols& tiles) {
+  const auto writes_a_tile = [&](const Tree& tree) {
+    return tree.kind != Tree::Kind::instruction && any_of(tree.targets, [&](const ir::Expr& target) {
+             return contains(tiles, ir::element_of(target)->symbol);
+           });
+  };
   Trees fenced;
   for (Tree& tree : trees) {
-    insert_before_barriers(tree.body, fence);
-    insert_before_barriers(tree.otherwise, fence);
-    if (tree.kind == Tree::Kind::barrier) fenced.push_back(fence);
+    if (tree.kind == Tree::Kind::branch || any_tree(tree, writes_a_tile)) {
+      insert_before_barriers(tree.body, fence, tiles);
+      insert_before_barriers(tree.otherwise, fence, tiles);
+    } else if (any_tree(tree, [](const Tree& inner) { return inner.kind == Tree::Kind::barrier; })) {
+      fenced.push_back(fence);
+    }
     fenced.push_back(std::move(tree));
   }
   trees = std::move(fenced);
@@ -23,13 +34,22 @@ void insert_before_barriers(Trees& trees, const Tree& fence) {
 }  // namespace
 
 InstructionSelector::InstructionSelector(const Schedule& schedule, const ir::KernelData& kernel,
-                                         const Pipelines& pipelines, const Outlines& outlines, const WholeTiles& tiles,
-                                         Indexer& indexer, std::size_t launch, Program& program)
-    : schedule_(schedule), outlines_(outlines), tiles_(tiles), indexer_(indexer), program_(program) {
-  if (!any_of(kernel.inames, [](const ir::Iname& iname) { return static_cast<bool>(iname.instruction); })) return;
+                                         const Pipelines& pipelines, const OperandPlan& operands,
+                                         const Outlines& outlines, const WholeTiles& tiles, Indexer& indexer,
+                                         std::size_t launch, Program& program)
+    : schedule_(schedule),
+      kernel_(kernel),
+      paddings_(operands.paddings),
+      launch_(launch),
+      outlines_(outlines),
+      tiles_(tiles),
+      indexer_(indexer),
+      program_(program) {
+  if (!uses_instructions(kernel)) return;
   for (std::size_t statement = 0; statement < kernel.statements.size(); ++statement) {
     if (schedule.placement.seats[statement].launch != launch) continue;
-    if (const auto product = unify(schedule, kernel, outlines, program, statement)) add_use(*product, pipelines);
+    if (const auto product = unify(schedule, kernel, outlines, program, operands.held, statement))
+      add_use(*product, pipelines);
   }
 }
 
@@ -80,6 +100,13 @@ bool InstructionSelector::is_uncut(const Product& product, std::span<const Fixed
   return (known & outlines_.domain(product.statement)).includes(all);
 }
 
+bool InstructionSelector::may_cut(std::size_t node, const Set& known) const {
+  const auto start = starts_.find(node);
+  if (start == starts_.end()) return false;
+  const Use& use = uses_[start->second.first];
+  return use.overlaps || !is_uncut(use.product, std::span(use.product.loops).subspan(start->second.second), known);
+}
+
 Trees InstructionSelector::instruction_trees(const Use& use, std::span<const FixedLoop> loops, const Set& known) const {
   const InstructionWriter writer = writer_for(use, known & use.product.box);
   const std::vector<FixedLoop> others = filtered(
@@ -91,13 +118,30 @@ Trees InstructionSelector::instruction_trees(const Use& use, std::span<const Fix
   return trees;
 }
 
+void InstructionSelector::add_padding(Trees& trees, const Padding& padding, const Set& known) const {
+  const auto [work_item, count] = outlines_.work_item(launch_);
+  add_zeros(trees, {padding.tile, padding.node, padding.elements.substitute(outlines_.aliases(launch_))}, known,
+            kernel_.variables.at(padding.tile), work_item, count, indexer_);
+}
+
 void InstructionSelector::add_loop(Trees& trees, std::size_t node, const Set& known,
                                    FunctionRef<void(Trees&)> add_plain_loop) const {
+  for (const Padding& padding : paddings_) {
+    if (padding.node == node) add_padding(trees, padding, known);
+  }
   const auto start = starts_.find(node);
   if (start == starts_.end()) return add_plain_loop(trees);
   const Use& use = uses_[start->second.first];
   const std::span<const FixedLoop> loops = std::span(use.product.loops).subspan(start->second.second);
   if (is_uncut(use.product, loops, known)) return append(trees, instruction_trees(use, loops, known));
+  if (use.product.operands[0].is_held) {
+    // No guard cuts its tile, but one may leave out all of it.
+    Symbols tile = map_to_vector(loops, [](const FixedLoop& loop) { return loop.iname; });
+    for (const FixedLoop& lane : use.product.lanes) tile.push_back(lane.iname);
+    const Set runs = outlines_.domain(use.product.statement).shadow(tile);
+    return append_branch(trees, indexer_.condition(runs.gist(known), known),
+                         instruction_trees(use, loops, known & runs));
+  }
   Trees plain;
   if (use.overlaps && node == use.product.nodes[0]) plain.push_back(await_warpgroup_products(writer_for(use), 0));
   add_plain_loop(plain);
@@ -111,7 +155,14 @@ void InstructionSelector::add_loop(Trees& trees, std::size_t node, const Set& kn
 
 void InstructionSelector::add_fences(Trees& trees) const {
   const auto use = std::ranges::find_if(uses_, &Use::is_asynchronous);
-  if (use != uses_.end()) insert_before_barriers(trees, publish_to_warpgroups(writer_for(*use)));
+  if (use == uses_.end()) return;
+  Symbols tiles;
+  for (const Use& each : uses_) {
+    for (const Operand& operand : each.product.operands) {
+      if (!operand.is_held) add_unique(tiles, operand.tile->name);
+    }
+  }
+  insert_before_barriers(trees, publish_to_warpgroups(writer_for(*use)), tiles);
 }
 
 }  // namespace loopwright::lower

@@ -6,22 +6,30 @@
 #include <variant>
 
 #include "instructions/families.hpp"
+#include "instructions/padding.hpp"
 #include "loopwright/support/function_ref.hpp"
 #include "pipelines.hpp"
 #include "trees/whole_tiles.hpp"
 
 namespace loopwright::lower {
 
+/// What has been done to the kernel for the sake of its instructions.
+struct OperandPlan {
+  Paddings paddings;
+  Symbols held;  ///< the tiles that CUDA keeps in registers
+};
+
 class InstructionSelector {
  public:
   /// On every target, refuses the statements of the launch that differ from the instructions that they ask for.
   InstructionSelector(const Schedule& schedule, const ir::KernelData& kernel, const Pipelines& pipelines,
-                      const Outlines& outlines, const WholeTiles& tiles, Indexer& indexer, std::size_t launch,
-                      Program& program);
+                      const OperandPlan& operands, const Outlines& outlines, const WholeTiles& tiles, Indexer& indexer,
+                      std::size_t launch, Program& program);
 
-  /// Whether the loop holds an instruction and nothing else. `add_loop` itself then tests for a whole tile.
-  bool starts_at(std::size_t node) const { return starts_.contains(node); }
-  /// Adds the trees of a loop: instructions wherever no guard cuts them, and else what `add_plain_loop` adds.
+  /// Whether the loop holds an instruction that a guard may cut. `add_loop` itself then tests for a whole tile.
+  bool may_cut(std::size_t node, const poly::Set& known) const;
+  /// Adds the trees of a loop: instructions wherever no guard cuts them, and else what `add_plain_loop` adds. One that
+  /// writes an operand comes after that operand's padding.
   void add_loop(Trees& trees, std::size_t node, const poly::Set& known, FunctionRef<void(Trees&)> add_plain_loop) const;
 
   /// Whether the products that one iteration of a pipelined loop starts may run on through the next.
@@ -45,10 +53,14 @@ class InstructionSelector {
   bool may_overlap(const Product& product, std::size_t loop, const Pipeline& pipeline) const;
   /// Whether every work-item of the group runs all iterations of the loops wherever `known` holds.
   bool is_uncut(const Product& product, std::span<const FixedLoop> loops, const poly::Set& known) const;
+  void add_padding(Trees& trees, const Padding& padding, const poly::Set& known) const;
   Trees instruction_trees(const Use& use, std::span<const FixedLoop> loops, const poly::Set& known) const;
   InstructionWriter writer_for(const Use& use, poly::Set known = {}) const;
 
   const Schedule& schedule_;
+  const ir::KernelData& kernel_;
+  const Paddings& paddings_;
+  std::size_t launch_;
   const Outlines& outlines_;
   const WholeTiles& tiles_;
   Indexer& indexer_;

@@ -9,7 +9,6 @@ namespace {
 using poly::Affine;
 
 constexpr std::int64_t run_length = 8;
-constexpr std::int64_t fragment_words = 4;
 
 /// {0} is ".trans" or nothing, and {1} the same for a name.
 constexpr std::string_view load_text = R"ptx(
@@ -51,35 +50,18 @@ Affine run_of_lane(const Product& product, const Operand& operand, Runs runs) {
 /// Adds the loads of an operand's fragments, each once for all of `loops`, and gives the fragment of one iteration.
 ir::Expr add_loads(Trees& trees, const InstructionWriter& writer, const Operand& operand, Runs runs,
                    std::span<const FixedLoop> loops) {
-  const std::vector<FixedLoop> own = filtered(std::vector(loops.begin(), loops.end()), [&](const FixedLoop& loop) {
-    return operand.offset.mentions(loop.iname);
+  if (operand.is_held) return writer.add_held_fragments(trees, operand, loops);
+  return writer.add_fragments(trees, operand, loops, [&](const ir::Expr& fragment) {
+    const std::string suffix = runs.are_across ? "_trans" : "";
+    return Trees{writer.call(fmt::format(load_text, runs.are_across ? ".trans" : "", suffix), "lw_ldmatrix" + suffix,
+                             {fragment, writer.element(*operand.tile, run_of_lane(writer.product, operand, runs))})};
   });
-  Affine place;
-  std::int64_t length = fragment_words;
-  for (const FixedLoop& loop : own) {
-    place = place + (Affine(loop.iname) - loop.first) * length;
-    length *= loop.count;
-  }
-  const DType word("uint32");
-  const Symbol name = ir::first_free_name(operand.tile->name.str() + "_fragments", [&](Symbol other) {
-    return writer.program.buffers.contains(other) || writer.indexer.is_taken(other);
-  });
-  writer.program.buffers.put({.name = name,
-                              .dtype = word,
-                              .space = ir::AddressSpace::private_memory,
-                              .is_written = true,
-                              .length = writer.indexer.number(length)});
-  ir::Expr fragment = ir::load(name, {writer.indexer.index(place)}).typed(word);
-  const std::string suffix = runs.are_across ? "_trans" : "";
-  const Tree load = writer.call(fmt::format(load_text, runs.are_across ? ".trans" : "", suffix), "lw_ldmatrix" + suffix,
-                                {fragment, writer.element(*operand.tile, run_of_lane(writer.product, operand, runs))});
-  append(trees, writer.unrolled(own, {load}));
-  return fragment;
 }
 
 }  // namespace
 
 Runs require_runs(const Product& product, const Operand& operand) {
+  if (operand.is_held) return {};
   const bool keeps_runs = operand.tile->swizzle_bytes % (run_length * 2) == 0;
   for (const Runs runs : {Runs{false}, Runs{true}}) {
     if (keeps_runs && has_runs(product, operand, runs)) return runs;

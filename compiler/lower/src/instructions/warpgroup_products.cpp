@@ -44,16 +44,21 @@ static __device__ __forceinline__ unsigned long long lw_wgmma_descriptor(unsigne
 
 constexpr std::string_view multiply_text = R"ptx(
 template <int octet, int row, int pair, unsigned long long a_bits, int a_across, unsigned long long b_bits, int b_across>
-static __device__ __forceinline__ void lw_{name}_{type}(float* sums, const void* a, const void* b) {{
+static __device__ __forceinline__ void {name}(float* sums, const {a_type}* a, const void* b) {{
 #define LW_OCTET(n) "+f"(sums[n * octet]), "+f"(sums[n * octet + pair]), \
                     "+f"(sums[n * octet + row]), "+f"(sums[n * octet + row + pair])
   asm volatile("wgmma.mma_async.sync.aligned.m64n{columns}k16.f32.{type}.{type} {{"{registers}
-               "}}, %{a}, %{b}, 1, 1, 1, %{a_across}, %{b_across};"
+               "}}, {a}, %{b}, 1, 1, 1, {a_across}%{b_across};"
                :{octets}
-               : "l"(lw_wgmma_descriptor(a_bits, a)), "l"(lw_wgmma_descriptor(b_bits, b)),
-                 "n"(a_across), "n"(b_across) : "memory");
+               : "l"(lw_wgmma_descriptor(b_bits, b)), "n"(b_across),
+                 {a_inputs} : "memory");
 #undef LW_OCTET
 }})ptx";
+
+std::string multiply_name(const InstructionWriter& writer) {
+  return fmt::format("lw_{}_{}{}", writer.product.instruction->name, writer.operand_type(),
+                     writer.product.operands[0].is_held ? "_held" : "");
+}
 
 std::string multiply_definition(const InstructionWriter& writer) {
   const Instruction& instruction = *writer.product.instruction;
@@ -67,10 +72,16 @@ std::string multiply_definition(const InstructionWriter& writer) {
     operands += fmt::format("\n                 LW_OCTET({}), LW_OCTET({}), LW_OCTET({}), LW_OCTET({}){}", first,
                             first + 1, first + 2, first + 3, comma);
   }
-  return fmt::format(multiply_text, fmt::arg("name", instruction.name.str()), fmt::arg("type", writer.operand_type()),
-                     fmt::arg("columns", 8 * octets), fmt::arg("registers", registers), fmt::arg("octets", operands),
-                     fmt::arg("a", count), fmt::arg("b", count + 1), fmt::arg("a_across", count + 2),
-                     fmt::arg("b_across", count + 3));
+  const bool is_held = writer.product.operands[0].is_held;
+  const std::int64_t a = count + 2;
+  return fmt::format(
+      multiply_text, fmt::arg("name", multiply_name(writer)), fmt::arg("type", writer.operand_type()),
+      fmt::arg("columns", 8 * octets), fmt::arg("registers", registers), fmt::arg("octets", operands),
+      fmt::arg("b", count), fmt::arg("b_across", count + 1), fmt::arg("a_type", is_held ? "unsigned" : "void"),
+      fmt::arg("a", is_held ? fmt::format("{{%{}, %{}, %{}, %{}}}", a, a + 1, a + 2, a + 3) : fmt::format("%{}", a)),
+      fmt::arg("a_across", is_held ? "" : fmt::format("%{}, ", a + 1)),
+      fmt::arg("a_inputs", is_held ? R"ptx("r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]))ptx"
+                                   : R"ptx("l"(lw_wgmma_descriptor(a_bits, a)), "n"(a_across))ptx"));
 }
 
 /// The elements in each row of a tile whose swizzle is one that the tensor cores undo, or 0.
@@ -117,6 +128,7 @@ Tree call_on_all_sums(const InstructionWriter& writer, std::string_view function
 }  // namespace
 
 Descriptor require_descriptor(const Product& product, const Operand& operand) {
+  if (operand.is_held) return {};
   const std::int64_t width = swizzled_width(*operand.tile);
   for (const bool is_transposed : {false, true}) {
     if (width == 0) break;
@@ -133,14 +145,17 @@ Descriptor require_descriptor(const Product& product, const Operand& operand) {
 Trees start_warpgroup_product(const InstructionWriter& writer, const std::array<Descriptor, 2>& descriptors,
                               std::span<const FixedLoop> others) {
   const Product& product = writer.product;
-  Trees trees{call_on_all_sums(writer, "lw_wgmma_begin", "")};
+  Trees trees;
   ir::Exprs elements{writer.element(*product.sums, product.first_sum)};
-  for (const Operand& operand : product.operands) elements.push_back(writer.element(*operand.tile, operand.at(0, 0)));
+  for (const Operand& operand : product.operands) {
+    elements.push_back(operand.is_held ? writer.add_held_fragments(trees, operand, others)
+                                       : writer.element(*operand.tile, operand.at(0, 0)));
+  }
+  trees.push_back(call_on_all_sums(writer, "lw_wgmma_begin", ""));
   const std::string layouts = join(descriptors, ", ", [](const Descriptor& descriptor) {
     return fmt::format("{:#x}, {:d}", descriptor.bits, descriptor.is_transposed);
   });
-  const std::string function = fmt::format("lw_{}_{}<{}, {}>", product.instruction->name, writer.operand_type(),
-                                           join(product.sum_strides), layouts);
+  const std::string function = fmt::format("{}<{}, {}>", multiply_name(writer), join(product.sum_strides), layouts);
   append(trees, writer.unrolled(others, {writer.call(multiply_definition(writer), function, std::move(elements))}));
   trees.push_back(writer.call(common_text, "lw_wgmma_commit"));
   return trees;

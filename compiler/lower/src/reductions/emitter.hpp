@@ -42,8 +42,8 @@ class Emitter {
   void combine(const std::string& role, const Scope& scope, const Monoid& monoid, const ir::Exprs& targets,
                ir::Exprs earlier, ir::Exprs later, const Symbols& unentered = {});
   void global_barrier();
-  /// The value that the work-item has whose lane in the warp is this one's XOR `distance`.
-  ir::Expr shuffled(const ir::Expr& value, DType type, int distance);
+  /// The value that the work-item has whose lane is this one's XOR `distance`, in a run of `width` that all ask.
+  ir::Expr shuffled(const ir::Expr& value, DType type, int distance, int width);
 
   /// The statements, in order.
   std::vector<ir::Statement> take() { return std::move(statements_); }
@@ -83,11 +83,11 @@ ir::Exprs fold(Emitter& emitter, const Scope& scope, const Fold& reduction);
 ir::Exprs fold_sequentially(Emitter& emitter, const Scope& scope, const Fold& reduction);
 
 constexpr int warp_size = 32;
-/// Whether each row of every group is made of whole warps.
-bool has_whole_warps(const ir::KernelData& kernel, const Emitter::Ranges& ranges);
+/// Whether each row of every group is made of whole warps, or each warp of whole rows.
+bool rows_fit_warps(const ir::KernelData& kernel, const Emitter::Ranges& ranges);
 bool can_fold_in_warps(const Emitter& emitter, const Scope& scope, const Monoid& monoid, Symbol iname);
-/// Gives each work-item the fold of `values` over its warp.
-ir::Exprs fold_in_warps(Emitter& emitter, const Scope& scope, const Monoid& monoid, const ir::Exprs& values);
+/// Gives each work-item the fold of `values` over its run of `width` lanes in the warp.
+ir::Exprs fold_in_warps(Emitter& emitter, const Scope& scope, const Monoid& monoid, const ir::Exprs& values, int width);
 
 /// Local arrays with an element for each work-item, which holds what that work-item has folded.
 struct Lanes {

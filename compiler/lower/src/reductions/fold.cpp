@@ -49,22 +49,33 @@ void combine_lanes(Emitter& emitter, const Scope& scope, const Fold& reduction, 
 /// The first work-item of each warp shares that warp's result, and whoever needs the whole folds those.
 Exprs combine_warps(Emitter& emitter, const Scope& outside, const Scope& scope, const Fold& reduction,
                     const Lanes& lanes, const Exprs& partial) {
-  const Exprs of_warp = fold_in_warps(emitter, scope, reduction.monoid, partial);
-  emitter.assign("share", scope.where(poly::equal(poly::modulo(lanes.own, warp_size), 0)), lanes.at(lanes.own), of_warp,
-                 {});
+  const Exprs of_warp = fold_in_warps(emitter, scope, reduction.monoid, partial, warp_size);
+  emitter.assign("share", scope.where(poly::equal(poly::modulo(lanes.own, warp_size), 0)),
+                 lanes.at(floor_divide(lanes.own, warp_size)), of_warp, {});
   if (lanes.count == warp_size) return lanes.at(0);
   const Symbol warp = emitter.declare_iname("warp");
-  const auto operands = [&](const Scope&) { return lanes.at(poly::Affine(warp) * warp_size); };
+  const auto operands = [&](const Scope&) { return lanes.at(warp); };
   const ir::Loops warps{{warp}, poly::below(warp, lanes.count / warp_size), {}};
   return fold_sequentially(emitter, outside, {reduction.monoid, warps, operands, {}, false, reduction.span});
+}
+
+/// A row inside a warp needs no local memory. Each of its work-items gets the whole, and keeps it outside the iname.
+Exprs combine_row(Emitter& emitter, const Scope& outside, const Scope& scope, const Fold& reduction, const Lanes& lanes,
+                  const Exprs& partial) {
+  const Exprs of_row = fold_in_warps(emitter, scope, reduction.monoid, partial, static_cast<int>(lanes.count));
+  Exprs result = loads_of(emitter.declare(reduction.monoid, "row", false));
+  emitter.assign("row", outside, result, of_row, {});
+  return result;
 }
 
 Exprs fold_across_work_items(Emitter& emitter, const Scope& outside, const Fold& reduction, Symbol iname) {
   const Lanes lanes(emitter, outside, reduction.monoid, iname, reduction.span);
   const Scope scope = outside.around({{iname}, poly::below(lanes.own, lanes.count), {}});
   const Exprs partial = fold(emitter, scope, without_iname(reduction, iname));
-  if (can_fold_in_warps(emitter, scope, reduction.monoid, iname))
-    return combine_warps(emitter, outside, scope, reduction, lanes, partial);
+  if (can_fold_in_warps(emitter, scope, reduction.monoid, iname)) {
+    return lanes.count < warp_size ? combine_row(emitter, outside, scope, reduction, lanes, partial)
+                                   : combine_warps(emitter, outside, scope, reduction, lanes, partial);
+  }
   emitter.assign("share", scope, lanes.at(lanes.own), partial, {});
   combine_lanes(emitter, scope, reduction, lanes);
   return lanes.at(0);

@@ -49,7 +49,7 @@ class Realizer {
   Realizer(ir::KernelData& kernel, const Emitter::Ranges& ranges, const ir::Statement& owner,
            const ReductionOptions& options)
       : kernel_(kernel),
-        emitter_(kernel, ranges, owner, options.has_warps && has_whole_warps(kernel, ranges)),
+        emitter_(kernel, ranges, owner, options.has_warps && rows_fit_warps(kernel, ranges)),
         owner_(owner),
         options_(options) {}
 

@@ -40,8 +40,8 @@ void require_bounded(const ir::KernelData& kernel, Symbol iname, const LoopBound
 }
 
 BodyBuilder::BodyBuilder(const Schedule& schedule, const ir::KernelData& kernel, const Barriers& barriers,
-                         const Pipelines& pipelines, Outlines& outlines, Indexer& indexer, std::size_t launch,
-                         Program& program)
+                         const Pipelines& pipelines, const OperandPlan& operands, Outlines& outlines, Indexer& indexer,
+                         std::size_t launch, Launch& described, Program& program)
     : schedule_(schedule),
       kernel_(kernel),
       nest_(schedule.placement.nest),
@@ -50,11 +50,14 @@ BodyBuilder::BodyBuilder(const Schedule& schedule, const ir::KernelData& kernel,
       outlines_(outlines),
       indexer_(indexer),
       program_(program),
+      launch_(launch),
+      described_(described),
       lanes_(lanes_of(outlines.axis_names(launch))),
       tiles_(kernel, nest_, outlines, lanes_, program.target == Target::c),
-      instructions_(schedule, kernel, pipelines, outlines, tiles_, indexer, launch, program) {}
+      instructions_(schedule, kernel, pipelines, operands, outlines, tiles_, indexer, launch, program) {}
 
 Trees BodyBuilder::build(std::span<const std::size_t> nodes, const Set& known) {
+  of_launch_ = known;
   Trees trees = build(nodes, Context{known});
   instructions_.add_fences(trees);
   return trees;
@@ -67,7 +70,8 @@ Trees BodyBuilder::build(std::span<const std::size_t> nodes, const Context& cont
   const auto is_tile = [&](std::size_t node) {
     if (!copies_barriers && (outlines_.holds_barrier(node) || (node != nodes[0] && barriers_.contains(node))))
       return false;
-    return !instructions_.starts_at(node) && tiles_.is_tile(node) && (!context.is_at_edge || tiles_.is_straight(node));
+    return tiles_.is_tile(node) && (!context.is_at_edge || tiles_.is_straight(node)) &&
+           !instructions_.may_cut(node, context.known);
   };
   Trees trees;
   while (!nodes.empty()) {
@@ -289,7 +293,7 @@ void BodyBuilder::add_loop_over(Trees& trees, std::size_t node, const Pieces& pi
   loop.count = loop.loop_kind == LoopKind::unroll_hint ? kernel_.tag_of(iname).number : bounds->count;
   if (pipelines_.contains(node)) {
     return append_branch(trees, indexer_.condition(bounds->guard, context.known),
-                         pipelined(std::move(loop), node, {bounds->known, context.is_at_edge}));
+                         pipelined(loop, node, {bounds->known, context.is_at_edge}));
   }
   append_branch(loop.body, indexer_.condition(slab.gist(bounds->known), bounds->known),
                 build(nest_.nodes[node].children, Context{bounds->known & slab, context.is_at_edge}));

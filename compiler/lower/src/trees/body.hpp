@@ -13,7 +13,8 @@ namespace loopwright::lower {
 class BodyBuilder {
  public:
   BodyBuilder(const Schedule& schedule, const ir::KernelData& kernel, const Barriers& barriers,
-              const Pipelines& pipelines, Outlines& outlines, Indexer& indexer, std::size_t launch, Program& program);
+              const Pipelines& pipelines, const OperandPlan& operands, Outlines& outlines, Indexer& indexer,
+              std::size_t launch, Launch& described, Program& program);
 
   Trees build(std::span<const std::size_t> nodes, const poly::Set& known);
 
@@ -41,7 +42,11 @@ class BodyBuilder {
                                         const poly::Set& known);
   Trees statement_trees(const ir::Statement& statement, const poly::Set& known);
   /// What takes the place of the loop, whose body is still empty, if it has a pipeline.
-  Trees pipelined(Tree loop, std::size_t node, const Context& inside);
+  Trees pipelined(const Tree& loop, std::size_t node, const Context& inside);
+  /// Gives each temporary of the pipeline its copies, and returns which of them an iteration has.
+  poly::Affine make_rings(const Tree& loop, const Pipeline& pipeline);
+  /// The tiles of the loop's bulk copies that two neighbouring groups can fetch once for both.
+  Symbols shared_by_pairs(const Tree& loop, std::size_t node, const Context& inside) const;
   /// Whether the tree fills a pipelined temporary straight from global memory.
   bool may_be_asynchronous(const Tree& copy) const;
   /// What `fetch_ahead` asks for before a statement, or before a loop over a vector's lanes.
@@ -57,6 +62,9 @@ class BodyBuilder {
   Outlines& outlines_;
   Indexer& indexer_;
   Program& program_;
+  std::size_t launch_;
+  Launch& described_;    ///< has its grid, and gets what the body asks of the host
+  poly::Set of_launch_;  ///< what holds in all of the body
   Symbols lanes_;
   WholeTiles tiles_;
   InstructionSelector instructions_;

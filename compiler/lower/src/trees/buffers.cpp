@@ -119,9 +119,9 @@ bool is_constant(const Buffer& buffer) { return buffer.initializer && !buffer.is
 
 }  // namespace
 
-Symbols add_buffers(const Schedule& schedule, Indexer& indexer, Program& program) {
+Symbols add_buffers(const Schedule& schedule, const ir::KernelData& kernel, Indexer& indexer, Program& program) {
   Symbols spilled;
-  for (const ir::Variable& variable : schedule.kernel.variables) {
+  for (const ir::Variable& variable : kernel.variables) {
     const auto& sites = schedule.events.sites(variable.name);
     if (variable.role == ir::Role::value_argument || (variable.is_temporary() && sites.empty())) continue;
     Buffer buffer{.name = variable.name,
@@ -170,6 +170,19 @@ Symbols add_buffers(const Schedule& schedule, Indexer& indexer, Program& program
     program.buffers.put(std::move(buffer));
   }
   return spilled;
+}
+
+Symbol add_private_buffer(Program& program, const Indexer& indexer, std::string_view wanted, DType dtype,
+                          std::int64_t length, int alignment) {
+  const Symbol name = ir::first_free_name(
+      wanted, [&](Symbol other) { return program.buffers.contains(other) || indexer.is_taken(other); });
+  program.buffers.put({.name = name,
+                       .dtype = dtype,
+                       .space = AddressSpace::private_memory,
+                       .is_written = true,
+                       .length = indexer.number(length),
+                       .alignment = alignment});
+  return name;
 }
 
 void declare_buffers(Launch& launch, const Program& program, const Names& short_lived) {

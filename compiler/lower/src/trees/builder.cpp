@@ -18,12 +18,14 @@ using poly::Set;
 class HostBuilder {
  public:
   HostBuilder(const Schedule& schedule, const ir::KernelData& kernel, const Barriers& barriers,
-              const Pipelines& pipelines, const Symbols& spilled, Indexer& indexer, Program& program)
+              const Pipelines& pipelines, const OperandPlan& operands, const Symbols& spilled, Indexer& indexer,
+              Program& program)
       : schedule_(schedule),
         kernel_(kernel),
         nest_(schedule.placement.nest),
         barriers_(barriers),
         pipelines_(pipelines),
+        operands_(operands),
         spilled_(spilled),
         outlines_(schedule, kernel, barriers),
         indexer_(indexer),
@@ -188,8 +190,9 @@ class HostBuilder {
     indexer_.set_aliases(outlines_.aliases(number));
     size_grid(launch, number, statements, known);
     slice_spilled(launch, number);
-    launch.body = BodyBuilder(schedule_, kernel_, barriers_, pipelines_, outlines_, indexer_, number, program_)
-                      .build(nodes, known);
+    launch.body =
+        BodyBuilder(schedule_, kernel_, barriers_, pipelines_, operands_, outlines_, indexer_, number, launch, program_)
+            .build(nodes, known);
     indexer_.set_aliases({});
     launch.parameters = open;
     append_branch(trees, indexer_.condition(guard, outside),
@@ -202,6 +205,7 @@ class HostBuilder {
   const analysis::LoopNest& nest_;
   const Barriers& barriers_;
   const Pipelines& pipelines_;
+  const OperandPlan& operands_;
   const Symbols& spilled_;
   const Symbols sizes_ = kernel_.sizes();
   Outlines outlines_;
@@ -212,9 +216,10 @@ class HostBuilder {
 }  // namespace
 
 void build_trees(const Schedule& schedule, const ir::KernelData& kernel, const Barriers& barriers,
-                 const Pipelines& pipelines, const Symbols& spilled, Indexer& indexer, Program& program) {
-  program.host =
-      HostBuilder(schedule, kernel, barriers, pipelines, spilled, indexer, program).build(0, kernel.assumptions, {});
+                 const Pipelines& pipelines, const OperandPlan& operands, const Symbols& spilled, Indexer& indexer,
+                 Program& program) {
+  program.host = HostBuilder(schedule, kernel, barriers, pipelines, operands, spilled, indexer, program)
+                     .build(0, kernel.assumptions, {});
 }
 
 }  // namespace loopwright::lower

@@ -39,6 +39,17 @@ void Outlines::name_axes() {
   }
 }
 
+std::pair<poly::Affine, std::int64_t> Outlines::work_item(std::size_t launch) const {
+  poly::Affine number;
+  std::int64_t count = 1;
+  for (std::size_t axis = 0; axis < axis_count; ++axis) {
+    if (!analysis::local_axes[axis] || !axis_names_[launch][axis]) continue;
+    number = number + poly::Affine(axis_names_[launch][axis]) * count;
+    count *= *schedule_.placement.launches[launch].sizes[axis];
+  }
+  return {number, count};
+}
+
 void Outlines::add_domains() {
   // Statements that share a set go on sharing it, so that their guard is worked out once.
   std::map<std::tuple<const void*, std::size_t, unsigned long>, Set> known;

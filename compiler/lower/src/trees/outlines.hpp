@@ -19,6 +19,8 @@ class Outlines {
   const std::array<Symbol, analysis::axis_count>& axis_names(std::size_t launch) const { return axis_names_[launch]; }
   /// The other hardware inames of the launch, in terms of those.
   const poly::Substitution& aliases(std::size_t launch) const { return aliases_[launch]; }
+  /// A work-item's number in its group, and how many the group has.
+  std::pair<poly::Affine, std::int64_t> work_item(std::size_t launch) const;
   /// The exact points of a statement, over the axes' names. On an axis where it runs just once, that is index 0.
   const poly::Set& domain(std::size_t statement) const { return domains_[statement]; }
 

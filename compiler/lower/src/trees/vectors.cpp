@@ -6,6 +6,7 @@
 #include "loopwright/ir/affine_expr.hpp"
 #include "loopwright/poly/bounds.hpp"
 #include "loopwright/support/ranges.hpp"
+#include "trees/buffers.hpp"
 #include "trees/walk.hpp"
 
 namespace loopwright::lower {
@@ -17,6 +18,21 @@ using ir::Op;
 using poly::Set;
 
 constexpr std::uint32_t tallest = 24;
+
+/// Three aligned words hold six of the eight elements, wherever the run starts.
+constexpr std::string_view load_halves_text = R"ptx(
+static __device__ __forceinline__ void lw_load_halves(void* to, const void* from) {
+  const unsigned short* const run = (const unsigned short*)from;
+  const int is_odd = (unsigned)(unsigned long long)from >> 1 & 1;
+  const unsigned* const words = (const unsigned*)(run + is_odd);
+  const unsigned a = __ldg(words), b = __ldg(words + 1), c = __ldg(words + 2);
+  const unsigned spare = __ldg(run + (is_odd ? 0 : 6)), last = __ldg(run + 7);
+  const unsigned pair = is_odd ? 0x5432 : 0x7654;
+  ((unsigned*)to)[0] = __byte_perm(spare << 16, a, pair);
+  ((unsigned*)to)[1] = __byte_perm(a, b, pair);
+  ((unsigned*)to)[2] = __byte_perm(b, c, pair);
+  ((unsigned*)to)[3] = __byte_perm(is_odd ? c >> 16 : spare, last, 0x5410);
+})ptx";
 
 bool mentions(const Expr& expr, Symbol lane) { return contains(ir::free_names(expr), lane); }
 
@@ -78,16 +94,20 @@ class Packer {
     if (assignment.is_asynchronous) return {looping(std::move(assignment), LoopKind::simd)};
     std::vector<std::pair<Expr, Expr>> packed;
     assignment.value = ir::rewrite(assignment.value, [&](const Expr& node) {
-      if (!is_aligned_run(node)) return node;
+      if (!is_aligned_run(node) && !is_run_of_halves(node)) return node;
       for (const auto& [run, held] : packed) {
         if (run == node) return held;
       }
       packed.emplace_back(node, new_pack(node));
-      trees.push_back(looping({.value = node, .targets = {packed.back().second}}, LoopKind::vector));
+      trees.push_back(loading(packed.back().second, node));
       return packed.back().second;
     });
     const Expr target = assignment.targets[0];
     const bool is_stored_whole = is_aligned_run(target);
+    if (is_stored_whole && packed.size() == 1 && assignment.value == packed[0].second) {
+      trees.push_back(looping(std::move(assignment), LoopKind::vector));
+      return trees;
+    }
     if (is_stored_whole) assignment.targets[0] = new_pack(target);
     const Expr result = assignment.targets[0];
     trees.push_back(looping(std::move(assignment), LoopKind::simd));
@@ -102,20 +122,29 @@ class Packer {
     const bool starts_aligned = buffer.space == ir::AddressSpace::global
                                     ? !buffer.initializer
                                     : buffer.space == ir::AddressSpace::local && buffer.alignment >= 16;
-    return starts_aligned &&
-           is_multiple(ir::substitute(node[0], {{header_.name, header_.lower}}), header_.count, known_);
+    return starts_aligned && is_multiple(first_of(node)[0], header_.count, known_);
+  }
+
+  /// Whether it is 8 elements of 2 bytes that CUDA may load as words, aligned or not.
+  bool is_run_of_halves(const Expr& node) const {
+    if (program_.target != Target::cuda || !is_run(node, header_.name) || node->dtype.size() != 2 ||
+        node->dtype.alignment() != 2 || header_.count != 8)
+      return false;
+    const Buffer& buffer = program_.buffers.at(node->symbol);
+    return buffer.space == ir::AddressSpace::global && !buffer.is_written && !buffer.may_alias && !buffer.initializer;
+  }
+
+  Expr first_of(const Expr& run) const { return ir::substitute(run, {{header_.name, header_.lower}}); }
+
+  Tree loading(const Expr& pack, const Expr& run) {
+    if (is_aligned_run(run)) return looping({.value = run, .targets = {pack}}, LoopKind::vector);
+    add_unique(program_.preambles, std::string(load_halves_text));
+    return {.kind = Tree::Kind::instruction, .targets = {first_of(pack), first_of(run)}, .text = "lw_load_halves"};
   }
 
   Expr new_pack(const Expr& run) {
-    const Symbol name = ir::first_free_name(run->symbol.str() + "_pack", [&](Symbol other) {
-      return program_.buffers.contains(other) || indexer_.is_taken(other);
-    });
-    program_.buffers.put({.name = name,
-                          .dtype = run->dtype,
-                          .space = ir::AddressSpace::private_memory,
-                          .is_written = true,
-                          .length = indexer_.number(header_.count),
-                          .alignment = 16});
+    const Symbol name =
+        add_private_buffer(program_, indexer_, run->symbol.str() + "_pack", run->dtype, header_.count, 16);
     return ir::load(name, {indexer_.index(ir::name(header_.name))}).typed(run->dtype);
   }
 
@@ -131,14 +160,6 @@ class Packer {
   Indexer& indexer_;
   Program& program_;
 };
-
-bool has_conditional(const Expr& value) {
-  bool found = false;
-  ir::visit(value, [&](const Expr& node) {
-    found = found || node.is(Op::select) || node.is(Op::logical_and) || node.is(Op::logical_or);
-  });
-  return found;
-}
 
 }  // namespace
 

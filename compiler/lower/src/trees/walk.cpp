@@ -69,6 +69,14 @@ void rewrite_expressions(Tree& tree, ir::Rewriter rule) {
   }
 }
 
+bool has_conditional(const ir::Expr& value) {
+  bool found = false;
+  ir::visit(value, [&](const ir::Expr& node) {
+    found = found || node.is(ir::Op::select) || node.is(ir::Op::logical_and) || node.is(ir::Op::logical_or);
+  });
+  return found;
+}
+
 void append_branch(Trees& trees, const ir::Expr& condition, Trees body) {
   if (body.empty()) return;
   if (condition.is(ir::Kind::literal)) {

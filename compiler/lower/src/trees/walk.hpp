@@ -17,6 +17,9 @@ void visit_own_expressions(const Tree& tree, ir::Visitor visitor);
 void visit_expressions(const Tree& tree, ir::Visitor visitor);
 void rewrite_expressions(Tree& tree, ir::Rewriter rule);
 
+/// Whether a part of it may go unevaluated.
+bool has_conditional(const ir::Expr& value);
+
 /// Appends `if (condition) body`. It joins the branch before it where that tests the same, or the opposite.
 void append_branch(Trees& trees, const ir::Expr& condition, Trees body);
 

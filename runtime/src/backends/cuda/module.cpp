@@ -1,5 +1,6 @@
 #include "backends/cuda/module.hpp"
 
+#include "backends/cuda/hopper.hpp"
 #include "backends/cuda/nvrtc.hpp"
 #include "backends/queue.hpp"
 #include "loopwright/support/format.hpp"
@@ -18,7 +19,8 @@ void reserve_shared_memory(cu::Kernel kernel, unsigned bytes) {
 
 class CudaModule final : public Module {
  public:
-  CudaModule(cu::Context context, const std::string& cubin) : context_(context) {
+  CudaModule(cu::Context context, int architecture, const std::string& cubin)
+      : context_(context), is_hopper_or_later_(architecture >= 90) {
     const cu::InContext scope(context_);
     cu::check(cu::api().load_module(&module_, cubin.data()), "load a compiled kernel");
   }
@@ -45,21 +47,34 @@ class CudaModule final : public Module {
     const cu::InContext scope(context_);
     const unsigned shared_bytes = kernels_[function].shared_bytes + static_cast<unsigned>(parameters.local_bytes);
     if (parameters.local_bytes > 0) reserve_shared_memory(kernels_[function].handle, shared_bytes);
-    const cu::Status status = cu::api().launch(
-        kernels_[function].handle, narrow(groups[0]), narrow(groups[1]), narrow(groups[2]), narrow(group_size[0]),
-        narrow(group_size[1]), narrow(group_size[2]), shared_bytes, static_cast<cu::Stream>(queue.native()),
-        const_cast<void**>(parameters.addresses.data()), nullptr);
+    const LoadedKernel& kernel = kernels_[function];
+    auto* const stream = static_cast<cu::Stream>(queue.native());
+    auto* const addresses = const_cast<void**>(parameters.addresses.data());
+    const cu::Status status =
+        kernel.pairs_groups && groups[0] % 2 == 0
+            ? launch_in_pairs(kernel.handle, groups, group_size, kernel.shared_bytes, stream, addresses)
+            : cu::api().launch(kernel.handle, narrow(groups[0]), narrow(groups[1]), narrow(groups[2]),
+                               narrow(group_size[0]), narrow(group_size[1]), narrow(group_size[2]), kernel.shared_bytes,
+                               stream, addresses, nullptr);
     if (status == cu::launch_out_of_resources) throw GroupTooLarge();
     cu::check(status, "launch a kernel");
+  }
+
+  void encode(const TensorMapRequest& request, EncodedTensorMap& encoded) const override {
+    if (!is_hopper_or_later_) return;
+    const cu::InContext scope(context_);
+    encode_for_cuda(request, encoded);
   }
 
  private:
   struct LoadedKernel {
     cu::Kernel handle;
     unsigned shared_bytes;
+    bool pairs_groups;
   };
 
   cu::Context context_;
+  bool is_hopper_or_later_;
   cu::Module module_ = nullptr;
   std::vector<LoadedKernel> kernels_;
 };
@@ -72,7 +87,7 @@ std::unique_ptr<Module> build_cuda_module(cu::Context context, cu::Device device
                       cu::attribute(device, cu::compute_capability_minor)};
   cu::check(cu::api().get_driver_version(&machine.driver_version), "describe its driver");
   return build_with_nvrtc(source.text, options, machine, [&](const std::string& cubin) {
-    auto module = std::make_unique<CudaModule>(context, cubin);
+    auto module = std::make_unique<CudaModule>(context, machine.architecture, cubin);
     for (const auto& function : source.functions) module->add(function);
     return module;
   });

@@ -184,7 +184,8 @@ Kernel set_temporary_address_space(const Kernel& kernel, const Names& temp_var_n
                                    const CallSite& call = CallSite());
 
 struct PipelineOptions {
-  int stages = 2;  ///< the copies of each temporary; 1 means no pipeline
+  int stages = 2;     ///< the copies of each temporary; 1 means no pipeline
+  bool bulk = false;  ///< each tile is one copy by Hopper's copy engine, where the device and the sizes allow
 };
 
 /// Fills local prefetches `stages - 1` iterations ahead of their uses. On CUDA, plain copies become asynchronous.

@@ -16,7 +16,7 @@ struct UseInstructionOptions {
 
 /// Splits the loops over the rows, columns and depth of a tile of a product as `instruction` deals them out, and asks
 /// for it. The group becomes 4 x 8 x warps work-items. Whether the statement is that product is checked when the
-/// kernel is compiled.
+/// kernel is compiled. With only two loops, the rows are those that an earlier instruction has split.
 Kernel use_instruction(const Kernel& kernel, const Text& instruction, const Names& inames,
                        const UseInstructionOptions& options = {}, const CallSite& call = CallSite());
 

@@ -43,7 +43,8 @@ struct Tree {
     launch,   ///< host only: runs `Program::launches[count]`
     commit_copies,  ///< the work-item's asynchronous copies since the last commit become one batch
     await_copies,   ///< waits until only the latest `count` batches may be unfinished
-    /// The function `text`, which a preamble defines, on the addresses of `targets`; it may write through them.
+    /// The function `text`, which a preamble defines, on the addresses of `targets`, through which it may write, and
+    /// then on the values of `bindings`.
     instruction,
   };
   Kind kind = Kind::assign;
@@ -96,12 +97,26 @@ struct Argument {
   Span span;
 };
 
+/// What Hopper's copy engine knows of a global array and of the boxes that it copies from there. The host has the
+/// driver encode this in 128 bytes. Lengths are in elements and over the arguments, and the fastest axis comes first.
+struct TensorMap {
+  Symbol name, array;
+  ir::Expr is_used;  ///< where this is false, and on older devices, the function ignores the bytes
+  ir::Expr offset;
+  ir::Exprs shape, strides;
+  std::vector<std::int64_t> box;
+  int swizzle_bytes = 0;  ///< 0, 32, 64 or 128
+};
+
 /// One function on the device. On the C target the body holds its own loops over groups and work-items, and the
 /// sizes below only describe them.
 struct Launch {
   Symbol name;
   /// Values (arguments, and variables of the host's loops, which have `Program::index_type`) and global buffers.
   Symbols parameters;
+  std::vector<TensorMap> tensor_maps;  ///< CUDA only: passed by value, after the parameters
+  /// CUDA only: launched in clusters of 2 along g.0, its groups share bulk copies. It needs no clusters to be right.
+  bool pairs_groups = false;
   std::array<ir::Expr, 3> groups;  ///< over the values; the launch is skipped if one is below 1
   std::array<std::int64_t, 3> group_size{1, 1, 1};
   /// The names by which the body knows its indices, of `Program::index_type`; empty where it does not need one.
