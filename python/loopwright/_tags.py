@@ -2,19 +2,32 @@
 
 from __future__ import annotations
 
+import os
 import re
 import threading
 import zlib
+from collections import ChainMap
 from collections.abc import Hashable, Iterable
 from typing import Any, TypeVar
+from weakref import WeakValueDictionary
 
 from loopwright.diagnostic import LoopyTypeError, LoopyValueError
 
 Self = TypeVar("Self", bound="Taggable")
 
 _names: dict[Hashable, str] = {}
-_objects: dict[str, Any] = {}
+_tags: dict[str, Any] = {}
+_passing: WeakValueDictionary[str, Any] = WeakValueDictionary()
+_objects = ChainMap(_tags, _passing)
 _lock = threading.Lock()
+
+
+class Passing:
+    """An object that is known by its `family` for only as long as some kernel holds it."""
+
+    def __init__(self) -> None:
+        self.family = f"@{type(self).__name__}_{os.urandom(16).hex()}"
+        _passing[self.family] = self
 
 
 class LegacyStringInstructionTag:
@@ -71,8 +84,11 @@ def objects_in(text: str) -> dict[str, Any]:
 def remember(objects: dict[str, Any]) -> None:
     with _lock:
         for name, tag in objects.items():
-            _objects.setdefault(name, tag)
-            _names.setdefault(tag, name)
+            if isinstance(tag, Passing):
+                _passing.setdefault(name, tag)
+            else:
+                _tags.setdefault(name, tag)
+                _names.setdefault(tag, name)
 
 
 def as_tags(tags: Any) -> frozenset[Any]:

@@ -1,5 +1,13 @@
 """The user's own functions and preambles."""
 
+import gc
+import os
+import pickle
+import subprocess
+import sys
+import weakref
+from fractions import Fraction
+
 import numpy as np
 import pytest
 
@@ -73,3 +81,27 @@ def test_what_is_no_function_is_refused(bad):
         lp.register_callable(kernel, "f", bad)
     with pytest.raises(TypeError, match="expected a list of functions"):
         lp.register_function_manglers(kernel, [bad])
+
+
+def test_functions_and_tags_reach_another_process():
+    kernel = lp.register_callable(kernel_of("out[i] = halve(i)"), "halve", Halve("halve"))
+    kernel = lp.map_instructions(kernel, None, lambda statement: statement.tagged(Fraction(1, 3)))
+    program = """
+import pickle, sys
+kernel = pickle.load(sys.stdin.buffer)
+print(kernel(n=4)[1][0], *kernel.default_entrypoint.instructions[0].tags)
+"""
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+    done = subprocess.run(
+        [sys.executable, "-c", program], input=pickle.dumps(kernel), env=environment, stdout=subprocess.PIPE
+    )
+    assert done.stdout == b"[0 0 1 1] 1/3\n"
+
+
+def test_a_function_lives_no_longer_than_its_kernels():
+    function = Halve("halve")
+    alive = weakref.ref(function)
+    lp.register_callable(kernel_of("out[i] = halve(i)"), "halve", function)
+    del function
+    gc.collect()
+    assert alive() is None

@@ -1,5 +1,6 @@
 """Reading a kernel's parts, and copying it with others."""
 
+import itertools
 import pickle
 from dataclasses import dataclass
 
@@ -218,3 +219,27 @@ def test_a_memoized_transformation_runs_once_for_each_kernel(kernel, tmp_path, m
     with lp.CacheMode(False):
         lp.memoize_on_disk(split)(kernel, 4)
     assert lengths == [4, 8, 4]
+
+
+def test_no_part_of_any_type_crashes_a_copy(tiled):
+    cycle = []
+    cycle.append(cycle)
+    trees = [n, p.Slice((None,)), p.Call(n, ()), p.Subscript(n, ()), lp.Reduction("sum", (), ())]
+    odd = [None, -1, 2**70, 0.5, "", "(", "\ud800", b"x", (), [None], {1: 2}, cycle, object(), int, tiled, *trees]
+    statement, argument = tiled.id_to_insn["add"], tiled.args[0]
+    changes = [
+        *(lambda value, name=name: {name: value} for name in ("domains", "name", "assumptions", "preambles", "inames")),
+        *(
+            lambda value, name=name: {"instructions": [*tiled.instructions[:-1], statement.copy(**{name: value})]}
+            for name in ("assignee", "expression", "id", "depends_on", "within_inames", "predicates", "no_sync_with")
+        ),
+        *(
+            lambda value, name=name: {"args": [argument.copy(**{name: value}), *tiled.args[1:]]}
+            for name in ("shape", "dim_tags", "strides", "offset", "tags")
+        ),
+    ]
+    for change, value in itertools.product(changes, odd):
+        try:
+            str(tiled.copy(**change(value)))
+        except (lp.LoopyError, TypeError, ValueError, RecursionError) as refusal:
+            assert "internal error" not in str(refusal)

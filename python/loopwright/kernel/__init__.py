@@ -103,6 +103,9 @@ class LoopKernel(Handle, Taggable):
     def all_group_names(self) -> frozenset[str]:
         return frozenset().union(*(each.groups | each.conflicts_with_groups for each in self.instructions))
 
+    def all_referenced_inames(self) -> frozenset[str]:
+        return frozenset().union(*self.all_insn_inames().values())
+
     def iname_to_insns(self) -> dict[str, set[str]]:
         return {iname: set() for iname in self.inames} | _inverted(self.all_insn_inames().items())
 
@@ -149,6 +152,9 @@ class LoopKernel(Handle, Taggable):
         if name not in self._variables:
             _core.refuse(f"there is no variable named {name!r}")
         return self._variables[name]
+
+    def get_unwritten_value_args(self) -> set[str]:
+        return {name for name, each in self._variables.items() if isinstance(each, data.ValueArg)}
 
     def non_iname_variable_names(self) -> frozenset[str]:
         return frozenset(self._variables)
@@ -208,6 +214,9 @@ class LoopKernel(Handle, Taggable):
 
     def all_params(self) -> frozenset[str]:
         return frozenset(name for _, _, names in self._domains for name in names) - self.all_inames()
+
+    def outer_params(self) -> frozenset[str]:
+        return self.all_params() - self.get_written_variables()
 
     def get_home_domain_index(self, iname: str) -> int:
         return self._homes[iname]

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import copy
-import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from loopwright import _catalog, _core
+from loopwright._tags import Passing
 from loopwright.types import NumpyType, to_loopy_type
 
 if TYPE_CHECKING:
@@ -106,14 +106,14 @@ def in_key_order(preambles: Iterable[tuple[str, str]]) -> list[str]:
     return list(dict.fromkeys(text for _, text in sorted(preambles, key=lambda preamble: preamble[0])))
 
 
-class Overloads:
+class Overloads(Passing):
     """The library's `GenericFunction`, from a callable or from manglers."""
 
     def __init__(self, name: str, source: ScalarCallable | tuple[Callable[..., Any], ...], kernel: LoopKernel) -> None:
+        super().__init__()
         self.name = name
         self.source = source
         self.kernel = kernel
-        self._identity = os.urandom(16).hex()  # no `repr` tells what a function does
         self._chosen: dict[Types, Any] = {}
 
     def __call__(self, arguments: Types) -> Any:
@@ -156,6 +156,3 @@ class Overloads:
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_chosen": {}}
-
-    def __repr__(self) -> str:
-        return self._identity

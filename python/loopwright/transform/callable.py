@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from loopwright import _catalog, _core
 from loopwright._handle import Handle, core_of
 from loopwright._paths import from_top
-from loopwright._tags import name_of, object_named
+from loopwright._tags import object_named
 from loopwright.diagnostic import LoopyTypeError
 from loopwright.kernel import LoopKernel
 from loopwright.kernel.data import SubstitutionRule, ValueArg
@@ -103,7 +103,7 @@ def _sources(kernel: Handle) -> dict[str, Any]:
 def _with_functions(kernel: Kernel, sources: dict[str, Any]) -> Kernel:
     own = LoopKernel(kernel._core, kernel._extras)
     overloads = [Overloads(name, source, own) for name, source in sources.items()]
-    generic_functions = [(each.name, name_of(each), each) for each in overloads]
+    generic_functions = [(each.name, each.family, each) for each in overloads]
     return kernel._derived(_core.edit(kernel._core, generic_functions=generic_functions))
 
 
