@@ -64,7 +64,7 @@ class Map {
   void run(const SnippetCall& call, const Caller& caller) const {
     const auto schedule = [&] {
       // Long code does not wait for memory, and each copy of it costs the device's compiler dearly.
-      const bool is_long = split_tokens(snippet_.code()).size() > 200;
+      const bool is_long = c_tokens::split_tokens(snippet_.code()).size() > 200;
       return runtime::schedule_map(kernel_, element_iname, call.device.info(), is_long ? 1 : 4);
     };
     cached_executor(call.device, key_, schedule)(call.arguments, caller);
