@@ -76,6 +76,12 @@ struct Recording {
   OwnedEvent first{nullptr, nullptr}, last{nullptr, nullptr};
 };
 
+/// OpenCL lets threads share a queue, but NVIDIA's driver then crashes, in a thread of its own.
+bool takes_one_thread_at_a_time(cl::Queue queue) {
+  auto* const device = cl::query<cl::Device>(cl::api().get_queue_info, queue, cl::queue_device);
+  return cl::query_text(cl::api().get_device_info, device, cl::device_vendor).starts_with("NVIDIA");
+}
+
 bool is_object(const Memory& memory) { return memory.kind() == Block::Kind::object; }
 cl::Buffer object_of(const Memory& memory) { return static_cast<cl::Buffer>(memory.handle()); }
 void* address_in(const Memory& memory, std::size_t offset) { return static_cast<std::byte*>(memory.handle()) + offset; }
@@ -86,9 +92,15 @@ OpenClQueue::OpenClQueue(cl::Queue queue)
     : Queue(cl::query<cl::Context>(cl::api().get_queue_info, queue, cl::queue_context), queue),
       queue_(queue, cl::api().release_queue),
       is_out_of_order_(
-          (cl::query<cl::Bits>(cl::api().get_queue_info, queue, cl::queue_properties) & cl::queue_out_of_order) != 0) {}
+          (cl::query<cl::Bits>(cl::api().get_queue_info, queue, cl::queue_properties) & cl::queue_out_of_order) != 0),
+      needs_turns_(takes_one_thread_at_a_time(queue)) {}
+
+std::unique_lock<std::mutex> OpenClQueue::take_turn() {
+  return needs_turns_ ? std::unique_lock(turns_) : std::unique_lock<std::mutex>();
+}
 
 OwnedEvent OpenClQueue::enqueue(std::string_view action, FunctionRef<cl::Status(cl::Queue, cl::Event*)> command) {
+  const auto turn = take_turn();
   if (is_out_of_order_) cl::check(cl::api().barrier(queue_.get(), 0, nullptr, nullptr), action);
   cl::Event made = nullptr;
   cl::check(command(queue_.get(), &made), action);
@@ -101,6 +113,7 @@ OwnedEvent OpenClQueue::enqueue(std::string_view action, FunctionRef<cl::Status(
 void OpenClQueue::finish() { cl::check(cl::api().finish(queue_.get()), "run the queued kernels"); }
 
 Event OpenClQueue::mark() {
+  const auto turn = take_turn();
   cl::Event made = nullptr;
   cl::check(cl::api().mark(queue_.get(), 0, nullptr, &made), "record an event");
   OwnedEvent event(made, cl::api().release_event);
@@ -118,6 +131,7 @@ Event OpenClQueue::record(FunctionRef<void()> work) {
 void OpenClQueue::queue_wait(const Marker& marker) {
   auto* event = static_cast<cl::Event>(marker.native());
   if (cl::query<cl::Queue>(cl::api().get_event_info, event, cl::event_queue) == queue_.get()) return;
+  const auto turn = take_turn();
   cl::check(cl::api().barrier(queue_.get(), 1, &event, nullptr), "wait for an event");
 }
 
@@ -171,7 +185,10 @@ void OpenClQueue::map(const Memory& memory, std::size_t bytes) {
 }
 
 /// Destructors call it. If it fails, so does the queue's next command.
-void OpenClQueue::unmap(const Memory& memory) { cl::svm().unmap(queue_.get(), memory.handle(), 0, nullptr, nullptr); }
+void OpenClQueue::unmap(const Memory& memory) {
+  const auto turn = take_turn();
+  cl::svm().unmap(queue_.get(), memory.handle(), 0, nullptr, nullptr);
+}
 
 Event wrap_opencl_event(cl::Event event) {
   return Event(std::make_shared<OpenClMarker>(retained(event), retained(event)));

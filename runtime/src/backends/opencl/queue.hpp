@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <mutex>
 #include <string_view>
 
 #include "backends/opencl/api.hpp"
@@ -30,9 +31,13 @@ class OpenClQueue final : public Queue {
 
  private:
   void queue_wait(const Marker& marker) override;
+  /// Held while a command is handed to a driver that needs it, even a command that waits.
+  std::unique_lock<std::mutex> take_turn();
 
   cl::Owned<cl::Queue> queue_;
   bool is_out_of_order_;
+  bool needs_turns_;
+  std::mutex turns_;
 };
 
 /// Retains the event.
