@@ -91,6 +91,7 @@ const Expr& Expr::operator[](std::size_t operand) const { return node_->operands
 bool Expr::operator==(const Expr& other) const {
   if (node_ == other.node_) return true;
   if (!node_ || !other.node_ || node_->hash != other->hash) return false;
+  if (node_->height < TallNode::least_height) return are_alike(*node_, *other) && node_->operands == other->operands;
   std::vector<std::pair<const Node*, const Node*>> pending{{node_.get(), other.node_.get()}};
   while (!pending.empty()) {
     const auto [left, right] = pending.back();

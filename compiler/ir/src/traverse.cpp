@@ -4,23 +4,26 @@
 
 namespace loopwright::ir {
 
-void for_each_operand(const Expr& expr, Visitor visitor) {
-  // So few levels fit in what is left of any stack that is not low.
-  constexpr std::uint32_t least_tall = 8;
-  for (const Expr& operand : expr->operands) {
-    if (operand->height < least_tall) {
-      visitor(operand);
-    } else {
-      with_ample_stack([&] { visitor(operand); });
-    }
-  }
+namespace {
+
+// The traversals of this file use these two directly, which spares them two indirect calls for each node.
+
+template <class Action>
+void each_operand(const Expr& expr, const Action& action) {
+  // So few levels fit in what is left of any stack.
+  constexpr std::uint32_t least_tall = 12;
+  const auto run = [&] {
+    for (const Expr& operand : expr->operands) action(operand);
+  };
+  return expr->height < least_tall ? run() : with_ample_stack(run);
 }
 
-Expr map_operands(const Expr& expr, Rewriter rewriter) {
+template <class Action>
+Expr map_each_operand(const Expr& expr, const Action& action) {
   Exprs operands;  // stays empty until one changes
   std::size_t at = 0;
-  for_each_operand(expr, [&](const Expr& operand) {
-    Expr changed = rewriter(operand);
+  each_operand(expr, [&](const Expr& operand) {
+    Expr changed = action(operand);
     if (!changed.is_same_node(operand)) {
       if (operands.empty()) operands = expr->operands;
       operands[at] = std::move(changed);
@@ -29,6 +32,11 @@ Expr map_operands(const Expr& expr, Rewriter rewriter) {
   });
   return operands.empty() ? expr : with_operands(expr, std::move(operands));
 }
+
+}  // namespace
+
+void for_each_operand(const Expr& expr, Visitor visitor) { each_operand(expr, visitor); }
+Expr map_operands(const Expr& expr, Rewriter rewriter) { return map_each_operand(expr, rewriter); }
 
 Expr with_operands(const Expr& expr, Exprs operands) {
   const Node& node = *expr;
@@ -45,22 +53,22 @@ Expr with_loops(const Expr& expr, Loops loops) {
 
 void visit(const Expr& expr, Visitor visitor) {
   visitor(expr);
-  for_each_operand(expr, [&](const Expr& operand) { visit(operand, visitor); });
+  each_operand(expr, [&](const Expr& operand) { visit(operand, visitor); });
 }
 
 Expr rewrite(const Expr& expr, Rewriter rule) {
-  return rule(map_operands(expr, [&](const Expr& operand) { return rewrite(operand, rule); }));
+  return rule(map_each_operand(expr, [&](const Expr& operand) { return rewrite(operand, rule); }));
 }
 
 void visit(const Expr& expr, Kind kind, Visitor visitor) {
   if (!expr.holds(kind)) return;
   if (expr.is(kind)) visitor(expr);
-  for_each_operand(expr, [&](const Expr& operand) { visit(operand, kind, visitor); });
+  each_operand(expr, [&](const Expr& operand) { visit(operand, kind, visitor); });
 }
 
 Expr rewrite(const Expr& expr, Kind kind, Rewriter rule) {
   if (!expr.holds(kind)) return expr;
-  const Expr rebuilt = map_operands(expr, [&](const Expr& operand) { return rewrite(operand, kind, rule); });
+  const Expr rebuilt = map_each_operand(expr, [&](const Expr& operand) { return rewrite(operand, kind, rule); });
   return rebuilt.is(kind) ? rule(rebuilt) : rebuilt;
 }
 

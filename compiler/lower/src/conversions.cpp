@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <unordered_map>
 #include <utility>
 
 #include "atomic_updates.hpp"
@@ -190,9 +191,18 @@ class Converter {
     operands.reserve(expr->operands.size());
     ir::for_each_operand(expr, [&](const Expr& operand) {
       const bool is_key = expr.is(ir::Kind::staged) && !operands.empty();
-      operands.push_back(is_key ? Value{operand} : lower(operand, assignee_of(expr, operands.size(), assignee)));
+      if (is_key) return operands.push_back({operand});
+      if (expr.is(ir::Kind::load) && !operand.holds(ir::Kind::load))
+        return operands.push_back(lower_subscript(operand));
+      operands.push_back(lower(operand, assignee_of(expr, operands.size(), assignee)));
     });
     return operands;
+  }
+
+  /// Generated kernels repeat a few subscripts many times, and those then share one tree.
+  const Value& lower_subscript(const Expr& subscript) const {
+    const auto found = subscripts_.find(subscript);
+    return found != subscripts_.end() ? found->second : subscripts_[subscript] = lower(subscript, {});
   }
 
   analysis::Signature signature_of(const Expr& expr, const Values& operands, DType assignee) const {
@@ -298,6 +308,7 @@ class Converter {
   }
 
   const ir::KernelData& kernel_;
+  mutable std::unordered_map<Expr, Value> subscripts_;
 };
 
 }  // namespace

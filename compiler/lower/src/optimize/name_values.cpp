@@ -117,6 +117,7 @@ class Namer {
     action();
     for (Value* value : scopes_.back().values) available_.erase(value);
     scopes_.pop_back();
+    offsets_.clear();
   }
 
   /// Of code that may not run.
@@ -183,6 +184,7 @@ class Namer {
   }
 
   void bind(Symbol name, bool is_constant) {
+    offsets_.clear();
     bound_[name] = {.stamp = ++last_stamp_, .scope = scopes_.size() - 1, .is_constant = is_constant};
   }
 
@@ -202,11 +204,22 @@ class Namer {
     }
     if (expr.is(Kind::name)) value.stamp = bound_[expr->symbol].stamp;
     const bool is_lazy = expr.is(Op::select) || expr.is(Op::logical_and) || expr.is(Op::logical_or);
+    value.operands.reserve(expr->operands.size());
     ir::for_each_operand(expr, [&](const Expr& operand) {
-      const auto add = [&] { value.operands.push_back(number(operand, role)); };
+      const auto add = [&] {
+        value.operands.push_back(expr.is(Kind::load) ? number_offset(operand, role) : number(operand, role));
+      };
       return is_lazy && !value.operands.empty() ? in_scope(conditional_scope(true), add) : add();
     });
     return find_or_add(std::move(value));
+  }
+
+  /// Many loads share the tree of their offset, which then needs one walk.
+  Value* number_offset(const Expr& offset, Role role) {
+    if (const auto found = offsets_.find(&*offset); found != offsets_.end()) return found->second;
+    Value* value = number(offset, role);
+    if (value->is_movable) offsets_.emplace(&*offset, value);
+    return value;
   }
 
   Value* find_or_add(Value wanted) {
@@ -295,6 +308,7 @@ class Namer {
   ir::NameSupply& names_;
   std::deque<Value> values_;  ///< each after its operands
   std::unordered_set<Value*, HashOfValue, AreOneValue> available_;
+  std::unordered_map<const ir::Node*, Value*> offsets_;  ///< until a scope ends or a name is bound
   std::vector<Scope> scopes_;
   std::unordered_map<Symbol, Binding> bound_;
   std::size_t last_stamp_ = 0, statement_ = 0;

@@ -66,12 +66,16 @@ class Regrouper {
   }
 
   void regroup(Trees& trees, int depth) {
-    const auto rule = [&](const Expr& node) {
-      return node.is(Kind::load) ? ir::map_operands(node, [&](const Expr& offset) { return regrouped(offset); }) : node;
+    std::unordered_map<Expr, Expr> done;  // so that offsets which share a tree go on sharing it
+    const auto once = [&](const Expr& offset) {
+      if (offset.holds(Kind::load)) return regrouped(offset);
+      const auto [entry, is_new] = done.try_emplace(offset);
+      return is_new ? entry->second = regrouped(offset) : entry->second;
     };
+    const auto rule = [&](const Expr& load) { return ir::map_operands(load, once); };
     for (Tree& tree : trees) {
-      if (tree.value) tree.value = ir::rewrite(tree.value, rule);
-      for (Expr& target : tree.targets) target = ir::rewrite(target, rule);
+      if (tree.value) tree.value = ir::rewrite(tree.value, Kind::load, rule);
+      for (Expr& target : tree.targets) target = ir::rewrite(target, Kind::load, rule);
       const bool is_loop = tree.kind == Tree::Kind::loop;
       if (tree.kind == Tree::Kind::define) indices_[tree.name] = {.level = depth};
       if (is_loop) {

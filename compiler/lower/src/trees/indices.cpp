@@ -4,6 +4,7 @@
 #include <functional>
 #include <numeric>
 #include <set>
+#include <utility>
 
 #include "loopwright/ir/affine_expr.hpp"
 #include "loopwright/ir/traverse.hpp"
@@ -60,6 +61,16 @@ Expr length_of(const ir::Variable& variable) {
     length = all_of(variable.axes, is_packed) ? length * extent : length + (extent - ir::integer(1)) * strides[axis];
   }
   return ir::simplify_index(variable.offset ? length + variable.offset : length);
+}
+
+void Indexer::set_aliases(poly::Substitution aliases) {
+  aliases_ = std::move(aliases);
+  offsets_.clear();
+}
+
+void Indexer::set_start(Symbol temporary, Expr start) {
+  starts_[temporary] = std::move(start);
+  offsets_.clear();
 }
 
 Expr Indexer::number(std::int64_t value) const { return typed_literal(value, program_.index_type); }
@@ -162,6 +173,14 @@ Expr Indexer::offset_of(const Expr& element, const Set& known) {
   return offset;
 }
 
+Expr Indexer::shared_offset_of(const Expr& element, const Set& known) {
+  if (std::exchange(offsets_known_, known).identity() != known.identity()) offsets_.clear();
+  if (const auto found = offsets_.find(element); found != offsets_.end()) return found->second;
+  Expr offset = offset_of(element, known);
+  if (offsets_known_.identity() == known.identity()) offsets_.emplace(element, offset);
+  return offset;
+}
+
 Expr Indexer::flatten(const Expr& expr, const Set& known) {
   if (expr.is(Kind::name) && !kernel_.variables.contains(expr->symbol))
     return converted(index(expr, known), expr->dtype);
@@ -169,9 +188,11 @@ Expr Indexer::flatten(const Expr& expr, const Set& known) {
   if (expr.is(Kind::load) || expr.is(Kind::linear_load)) {
     const Buffer& buffer = program_.buffers.at(expr->symbol);
     const bool is_plain_scalar = !buffer.is_argument && !buffer.length;
-    return ir::load(expr->symbol, is_plain_scalar ? ir::Exprs() : ir::Exprs{offset_of(expr, known)})
-        .typed(expr->dtype)
-        .at(expr->span);
+    return Expr({.kind = Kind::load,
+                 .symbol = expr->symbol,
+                 .dtype = expr->dtype,
+                 .operands = is_plain_scalar ? ir::Exprs() : ir::Exprs{shared_offset_of(expr, known)},
+                 .span = expr->span});
   }
   if ((expr.is(Op::floor_divide) || expr.is(Op::modulo)) && expr->dtype == DType::int32() && as_affine(expr)) {
     return converted(index(expr, known), expr->dtype);

@@ -17,9 +17,9 @@ class Indexer {
       : kernel_(kernel), program_(program), checked_(std::move(checked)) {}
 
   /// Inames that go by another name from now on.
-  void set_aliases(poly::Substitution aliases) { aliases_ = std::move(aliases); }
+  void set_aliases(poly::Substitution aliases);
   /// Moves all accesses to a temporary by `start` elements.
-  void set_start(Symbol temporary, ir::Expr start) { starts_[temporary] = std::move(start); }
+  void set_start(Symbol temporary, ir::Expr start);
 
   /// `known` holds wherever the result is evaluated; it tells which divisions have no negative side.
   ir::Expr index(const poly::Affine& value, const poly::Set& known = {});
@@ -38,6 +38,7 @@ class Indexer {
   ir::Expr with_types(const ir::Expr& untyped, const poly::Set& known);
   ir::Expr divide(const ir::Expr& untyped, const poly::Set& known);
   ir::Expr offset_of(const ir::Expr& element, const poly::Set& known);
+  ir::Expr shared_offset_of(const ir::Expr& element, const poly::Set& known);
   ir::Expr checked(const ir::Expr& element, std::size_t axis, ir::Expr subscript, const ir::Expr& extent);
 
   const ir::KernelData& kernel_;
@@ -46,6 +47,9 @@ class Indexer {
   poly::Substitution aliases_;
   std::unordered_map<Symbol, ir::Expr> starts_;
   std::unordered_map<ir::Expr, std::map<std::size_t, std::int64_t>> sites_;  ///< by element and axis
+  /// By element, where `offsets_known_` holds. Generated kernels repeat a few elements many times.
+  std::unordered_map<ir::Expr, ir::Expr> offsets_;
+  poly::Set offsets_known_;
 };
 
 /// `floor((8*i + lane)/64)` is `floor(i/8)` where the lane is known to be below 8. That shows runs of elements as such.
