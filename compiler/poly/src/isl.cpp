@@ -20,8 +20,9 @@
 namespace loopwright::poly::isl {
 namespace {
 
-// A few seconds of work. Ordinary questions take some hundred operations.
-constexpr unsigned long most_operations = 3'000'000;
+// Seconds of work, since operations grow dearer as they add up. Ordinary questions take some hundred, and the hardest
+// of the examples under a third of this.
+constexpr unsigned long most_operations = 300'000;
 
 struct Release {
   void operator()(isl_ctx* object) const { isl_ctx_free(object); }

@@ -84,6 +84,16 @@ Conjunction without_redundancy(const Conjunction& piece, const Set& context) {
   return constraints;
 }
 
+/// isl's time grows steeply with the dimensions, so it sees only the symbols that share a constraint with `names`.
+Set project_with_isl(const Conjunction& constraints, const Symbols& names) {
+  const Symbols involved = symbols_of(filtered(
+      constraints, [&](const Constraint& constraint) { return contains_any(constraint.value.symbols(), names); }));
+  Conjunction shown, others;
+  for (const Constraint& constraint : constraints)
+    (contains_all(involved, constraint.value.symbols()) ? shown : others).push_back(constraint);
+  return isl::project_out(shown, names) & Set(std::move(others));
+}
+
 std::optional<Point> small_point_of(Conjunction constraints, const Symbols& names) {
   if (has_no_points({constraints})) return std::nullopt;
   const auto try_adding = [&](const Conjunction& more) {
@@ -204,7 +214,7 @@ Set Set::project_out(const Symbols& names) const {
     if (left.empty()) {
       projected.push_back(std::move(piece));
     } else {
-      append(projected, isl::project_out(piece, left).pieces());
+      append(projected, project_with_isl(piece, left).pieces());
     }
   }
   return union_of(std::move(projected));

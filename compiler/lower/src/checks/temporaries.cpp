@@ -23,6 +23,21 @@ using Site = analysis::Events::Site;
 constexpr std::string_view start_mark = "'";
 constexpr std::string_view other_mark = "\"";
 
+/// From the symbols that stand for any written cell to the event's.
+poly::Substitution at_cell_of(const Event& event, std::size_t rank) {
+  poly::Substitution values;
+  for (const poly::Affine& value : analysis::written_cell(event, rank))
+    values.emplace(Symbol(fmt::format("#cell{}", values.size())), value);
+  return values;
+}
+
+/// Over those symbols. With a reader's loops in it too, the projection would take isl far longer.
+Set cells_written_by(const Event& write, std::size_t rank) {
+  Set points = write.where;
+  for (const auto& [coordinate, value] : at_cell_of(write, rank)) points = points & poly::equal(coordinate, value);
+  return points.project_out(write.dimensions);
+}
+
 class FlowCheck {
  public:
   FlowCheck(const Schedule& schedule, const ir::Variable& temporary)
@@ -62,6 +77,8 @@ class FlowCheck {
   void check_coverage() {
     choose_starts(
         [](const Event& event) { return event.is_write && event.stage() && event.stage() == event.duty_stage; });
+    std::map<const Event*, Set> filled;
+    for (const Event& fill : starts_) filled[&fill] = cells_written_by(fill, rank_);
     for (Member& member : members_) {
       const Event& use = *member.event;
       Set unfilled = use.where;
@@ -70,7 +87,7 @@ class FlowCheck {
         const Set pairs = use.where & fill.where &
                           analysis::all_equal(analysis::written_cell(use, rank_), analysis::written_cell(fill, rank_));
         member.sources.push_back({&fill, pairs});
-        unfilled = unfilled - pairs.project_out(fill.dimensions);
+        unfilled = unfilled - filled.at(&fill).substitute(at_cell_of(use, rank_));
       }
       if (!use.is_write && !member.sources.empty()) require_written(use, unfilled);
     }
