@@ -224,12 +224,23 @@ class Printer {
       if (exponent != std::floor(exponent) || std::fabs(exponent) > most_exponent) return std::nullopt;
       return helper("integer_pow", dtype, {print(expr[0]).text, std::to_string(static_cast<int>(exponent))});
     }
+    if (dtype.is_complex() && expr.is(Op::add)) return fused_sum(expr);
     if (!dtype.is_complex() || (!expr.is(Op::multiply) && !expr.is(Op::divide))) return std::nullopt;
     const std::size_t side = expr.is(Op::multiply) && as_real(expr[0]) ? 0 : 1;
     const Expr real = as_real(expr[side]);
     if (!real) return std::nullopt;
     return helper(expr.is(Op::multiply) ? "multiply_by_real" : "divide_by_real", dtype,
                   arguments({expr[1 - side], real}));
+  }
+
+  /// A complex product and the sum around it take four fused operations in place of six.
+  std::optional<Code> fused_sum(const Expr& sum) {
+    for (const std::size_t side : {0U, 1U}) {
+      const Expr& product = sum[side];
+      if (product.is(Op::multiply) && !as_real(product[0]) && !as_real(product[1]))
+        return helper("multiply_add", sum->dtype, arguments({product[0], product[1], sum[1 - side]}));
+    }
+    return std::nullopt;
   }
 
   /// Two operands of one type, of which one at least shows it unless nothing can overflow.

@@ -100,6 +100,9 @@ constexpr Helper helpers[] = {
     {"over_i", complexes, "$T $self($T z) { return $make(z.imag, -z.real); }"},
     {"add", complexes, "$T $self($T a, $T b) { return $make(a.real + b.real, a.imag + b.imag); }"},
     {"subtract", complexes, "$T $self($T a, $T b) { return $make(a.real - b.real, a.imag - b.imag); }"},
+    {"multiply_add", complexes, R"($T $self($T a, $T b, $T c) {
+  return $make(c.real + a.real * b.real - a.imag * b.imag, c.imag + a.real * b.imag + a.imag * b.real);
+})"},
     {"multiply_by_real", complexes, "$T $self($T z, $R x) { return $make(z.real * x, z.imag * x); }"},
     {"divide_by_real", complexes, "$T $self($T z, $R x) { return $make(z.real / x, z.imag / x); }"},
     {"multiply", complexes, R"($T $self($T a, $T b) {

@@ -14,11 +14,19 @@ namespace loopwright::codegen {
 namespace {
 
 /// glibc has these for whole vectors, within 4 units in the last place, and GCC calls those from vectorised loops.
-constexpr std::array<std::string_view, 5> vector_math{"cos", "exp", "log", "pow", "sin"};
-constexpr std::string_view vector_math_macro = R"(#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__)
-#define lw_vector_math __attribute__((simd("notinbranch")))
+struct VectorMath {
+  int since;  ///< glibc's minor version
+  std::string_view names;
+};
+constexpr std::array<VectorMath, 2> vector_math{{
+    {22, "cos exp log pow sin"},
+    {35, "acos acosh asin asinh atan atan2 atanh cosh erf erfc expm1 log1p sinh tan tanh"},
+}};
+constexpr std::string_view vector_math_macro =
+    R"(#if defined(__x86_64__) && __GLIBC_MINOR__ >= {0} && !defined(__clang__)
+#define lw_vector_math_{0} __attribute__((simd("notinbranch")))
 #else
-#define lw_vector_math
+#define lw_vector_math_{0}
 #endif)";
 
 using Kind = DType::Kind;
@@ -158,10 +166,13 @@ std::string Library::math_function(const analysis::Builtin& builtin, DType dtype
   if (dialect_.declares_math) return identifier;
   std::vector<std::string> parameters(static_cast<std::size_t>(builtin.arity), real);
   if (builtin.family == analysis::Builtin::Family::scaling) parameters.back() = "int";
-  const bool has_vector_form = contains(vector_math, builtin.name.str());
-  if (has_vector_form) need(vector_math_macro);
-  prototypes_.push_back(
-      fmt::format("{}{} {}({});", has_vector_form ? "lw_vector_math " : "", real, identifier, join(parameters)));
+  std::string attribute;
+  for (const auto& [since, names] : vector_math) {
+    if (!contains(split_list(names, ' '), builtin.name.str())) continue;
+    need(fmt::format(vector_math_macro, since));
+    attribute = fmt::format("lw_vector_math_{} ", since);
+  }
+  prototypes_.push_back(fmt::format("{}{} {}({});", attribute, real, identifier, join(parameters)));
   return identifier;
 }
 
