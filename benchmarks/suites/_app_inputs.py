@@ -35,8 +35,9 @@ def nearby(centres: Array, reach: int, count: int) -> Array:
 
 
 def cholesky(count: int) -> Inputs:
+    # Each call factors the last one's result, which stays positive definite only near the identity.
     roots = reals(count, 6, 6)
-    return {"A": roots @ roots.transpose(0, 2, 1) + 2 * np.eye(6)}
+    return {"A": 1e-3 * roots @ roots.transpose(0, 2, 1) + np.eye(6)}
 
 
 def legendre(boxes: int) -> Inputs:

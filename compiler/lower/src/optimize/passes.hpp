@@ -7,7 +7,7 @@
 
 namespace loopwright::lower {
 
-/// Marks as unrolled the loops that have a few iterations, always as many, and no barrier or break.
+/// Marks as unrolled the loops that have a few iterations, always as many, and then become straight code.
 void unroll_short_loops(Launch& launch);
 
 /// Orders each offset's terms from the outermost loop inwards, so that what a loop does not change is one operand.

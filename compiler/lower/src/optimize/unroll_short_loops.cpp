@@ -1,4 +1,5 @@
 #include <cstdint>
+#include <limits>
 #include <optional>
 
 #include "optimize/passes.hpp"
@@ -18,19 +19,23 @@ std::int64_t short_count_of(const Tree& loop) {
                                                                                                   : 0;
 }
 
-/// Returns how many nodes the trees have once unrolled.
+/// Returns how many nodes the trees have as straight code: infinitely many if they cannot become that.
 double unroll_in(Trees& trees) {
   double total = 0;
   for (Tree& tree : trees) {
     double nodes = unroll_in(tree.body) + unroll_in(tree.otherwise);
     visit_own_expressions(tree, [&](const ir::Expr&) { ++nodes; });
-    if (tree.kind == Tree::Kind::barrier || tree.kind == Tree::Kind::exit) nodes += most_nodes + 1;
     if (const std::int64_t count = short_count_of(tree);
         count > 0 && static_cast<double>(count) * nodes <= most_nodes) {
       tree.loop_kind = LoopKind::unrolled;
       tree.count = count;
     }
-    total += is_straight(tree) ? static_cast<double>(tree.count) * nodes : nodes;
+    if (is_straight(tree)) {
+      nodes *= static_cast<double>(tree.count);
+    } else if (tree.kind == Tree::Kind::loop || tree.kind == Tree::Kind::barrier || tree.kind == Tree::Kind::exit) {
+      nodes = std::numeric_limits<double>::infinity();
+    }
+    total += nodes;
   }
   return total;
 }
