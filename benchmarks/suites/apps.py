@@ -64,7 +64,7 @@ def as_word(name: str, value: Any, folder: Path) -> str:
 
 def agree(ours: Array, theirs: Array) -> bool:
     tolerance = np.sqrt(np.finfo(theirs.dtype).eps) if theirs.dtype.kind in "fc" else 0
-    return ours.shape == theirs.shape and np.abs(ours - theirs).max() <= tolerance * np.abs(theirs).max()
+    return ours.shape == theirs.shape and bool(np.abs(ours - theirs).max() <= tolerance * np.abs(theirs).max())
 
 
 def compare(bench: Bench, case: str, script: Path, device: dict[str, Any]) -> Row | Skip:
