@@ -294,7 +294,7 @@ def hard_values(dtype):
 @pytest.mark.parametrize("name", NAMES)
 @pytest.mark.parametrize("target", TARGETS)
 def test_a_function_agrees_with_numpy_on_hard_values(target, name, dtype):
-    grids = np.meshgrid(*[hard_values(dtype)] * arity(name))
+    grids = list(np.meshgrid(*[hard_values(dtype)] * arity(name)))
     if name == "power" and dtype in INTEGERS:
         grids[1] = grids[1] % 64
     if result := apply(name, [(la.to_device(target, grid), grid) for grid in grids]):
