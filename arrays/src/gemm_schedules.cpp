@@ -58,17 +58,21 @@ Kernel schedule_for_gpu(Kernel kernel, const ProductForm& form, bool is_cuda) {
 
 /// A thread computes a tile of results from operands that it packs for the caches, some rows of two vectors at a time.
 Kernel schedule_for_processor(Kernel kernel, const ProductForm& form, Target target) {
-  // OpenCL keeps all that on a stack whose size we cannot know.
-  const int tile = form.is_small || target != Target::c ? processor_tile / 4 : processor_tile;
-  const auto lanes = static_cast<std::int64_t>(64 / std::max<std::size_t>(form.sum_size, 4));
+  // The sums and the packed operands must fit on the stack, which is short on OpenCL.
+  const bool is_c = target == Target::c;
+  const auto width = static_cast<std::int64_t>(std::max<std::size_t>(form.sum_size, 4));
+  const int tile = !is_c ? 64 : form.is_small ? 128 : width > 4 ? processor_tile / 2 : processor_tile;
+  const std::int64_t lanes = 64 / width;
   kernel = split_iname(kernel, "i", tile, {.outer_tag = "g.1"});
   kernel = split_iname(kernel, "j", tile, {.outer_tag = "g.0"});
-  kernel = split_iname(kernel, "k", 256);
+  kernel = split_iname(kernel, "k", is_c ? 256 : 1024 / width);
   kernel = split_iname(kernel, "i_inner", form.is_complex ? 4 : 8,
                        {.outer_iname = "i_block", .inner_iname = "row", .inner_tag = "ilp"});
   kernel = split_iname(kernel, "j_inner", 2 * lanes, {.outer_iname = "j_block", .inner_iname = "j_rest"});
-  kernel = split_iname(kernel, "j_rest", lanes,
-                       {.outer_iname = "j_vector", .inner_iname = "lane", .outer_tag = "ilp", .inner_tag = "vec"});
+  // PoCL vectorises a plain loop, but not one that is unrolled already.
+  kernel = split_iname(
+      kernel, "j_rest", lanes,
+      {.outer_iname = "j_vector", .inner_iname = "lane", .outer_tag = "ilp", .inner_tag = is_c ? "vec" : "ilp.seq"});
   kernel = add_prefetch(kernel, "a", "i_block, row, k_inner", {.fetch_outer_inames = "i_outer, j_outer, k_outer"});
   kernel = add_prefetch(kernel, "b", "j_vector, lane, k_inner",
                         {.fetch_outer_inames = "i_outer, j_outer, k_outer, j_block"});
