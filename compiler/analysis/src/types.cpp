@@ -180,18 +180,21 @@ class Inference {
 };
 
 /// Blames the inputs that have no type, and only if there are none a variable that nothing gives one to. A temporary
-/// that no statement touches needs no type, and is dropped.
+/// that no statement touches needs no type, and is dropped. A value that none reads, such as a parameter that a
+/// domain lists and does not use, is taken for a size.
 void refuse_untyped(ir::KernelData& kernel) {
   std::unordered_set<Symbol> read, written;
   for (const ir::Statement& statement : kernel.statements) {
     for (const Symbol name : variables_read(kernel, statement)) read.insert(name);
     for (const Symbol name : variables_written(statement)) written.insert(name);
   }
-  Symbols inputs, updated, temporaries, outputs, untouched;
+  Symbols inputs, updated, temporaries, outputs, untouched, unread_values;
   for (const ir::Variable& variable : kernel.variables) {
     if (variable.dtype) continue;
     const bool is_read = read.contains(variable.name), is_written = written.contains(variable.name);
-    if (variable.is_argument()) {
+    if (variable.role == ir::Role::value_argument && !is_read) {
+      unread_values.push_back(variable.name);
+    } else if (variable.is_argument()) {
       (!is_written ? inputs : is_read ? updated : outputs).push_back(variable.name);
     } else if (is_read && !is_written) {
       throw error(variable.span, "the temporary '{}' is read but never written, and has no type", variable.name);
@@ -211,6 +214,9 @@ void refuse_untyped(ir::KernelData& kernel) {
         .because(Cause::unknown_type);
   }
   for (const Symbol name : untouched) kernel.variables.erase(name);
+  for (const Symbol name : unread_values) {
+    kernel.variables.edit(name, [&](ir::Variable& value) { value.dtype = index_type_of(kernel); });
+  }
 }
 
 bool is_untyped(const ir::Variable& variable) { return !variable.dtype; }

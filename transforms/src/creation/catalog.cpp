@@ -17,7 +17,7 @@ struct Keywords {
   Text name, assumptions;
   bool seq_dependencies = false;
   bool domain_order_is_nesting = false;
-  Text default_order{"C"};
+  Value default_order{"C"};
   Value default_offset;
   std::map<std::string, Value> fixed_parameters;
   std::vector<std::pair<std::string, Declaration>> temporary_variables;
@@ -62,7 +62,8 @@ KernelOptions options_of(const std::vector<Declaration>& kernel_data, const Keyw
       .assumptions = given.assumptions,
       .seq_dependencies = given.seq_dependencies,
       .domain_order_is_nesting = given.domain_order_is_nesting,
-      .default_order = given.default_order,
+      // An executor takes any strides for an array that declares none.
+      .default_order = given.default_order.is<Auto>() ? Text() : from_value<Text>(given.default_order),
       .offsets_from_call = given.default_offset.is<Auto>(),
       .preambles = preambles_of(given.preambles),
       .functions =
@@ -121,7 +122,8 @@ Function describe_make(const char* name, const char* summary) {
       Keyword{"seq_dependencies", &Keywords::seq_dependencies, "each statement depends on the one before it"},
       Keyword{"domain_order_is_nesting", &Keywords::domain_order_is_nesting,
               "loops nest as the domains list them, as in an `.lpy` file"},
-      Keyword{"default_order", &Keywords::default_order, R"("C" or "F", for arrays that have no order of their own)"},
+      Keyword{"default_order", &Keywords::default_order,
+              R"("C", "F" or `lp.auto`, for arrays that have no order of their own)"},
       Keyword{"default_offset", &Keywords::default_offset, "`lp.auto` takes each array's offset from the call"},
       Keyword{"fixed_parameters", &Keywords::fixed_parameters, "as for `fix_parameters`"},
       Keyword{"temporary_variables", &Keywords::temporary_variables, "more temporaries"},
