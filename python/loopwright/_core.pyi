@@ -65,7 +65,7 @@ class Kernel:
 
 class GeneratedCode:
     device_code: str
-    functions: list[tuple[str, list[str], tuple[str, str, str], tuple[int, int, int]]]
+    functions: list[tuple[str, list[str], tuple[str, str, str], tuple[int, int, int], int]]
 
 def generate_code(kernel: Kernel, target: str, /) -> GeneratedCode: ...
 def dependency_graph(kernel: Kernel, /) -> str: ...

@@ -16,6 +16,7 @@ class GeneratedProgram(NamedTuple):
     parameters: list[str]
     groups: tuple[str, str, str]  # expressions in the arguments that are passed by value
     group_size: tuple[int, int, int]
+    dynamic_local_bytes: int  # CUDA only: the shared memory to ask for
 
 
 class CodeGenerationResult:

@@ -32,6 +32,16 @@ Device on_stream(int ordinal, void* stream, nb::handle owner) {
   return recent.front();
 }
 
+/// CuPy divides a stride in bytes by the size of an element as unsigned numbers, so a negative one comes out huge.
+void restore_signs(DLTensor& tensor) {
+  const std::int64_t size = tensor.dtype.bits / 8 * tensor.dtype.lanes;
+  if (tensor.strides == nullptr || size == 0) return;
+  for (std::int64_t& stride : std::span(tensor.strides, static_cast<std::size_t>(std::max(tensor.ndim, 0)))) {
+    std::int64_t bytes = 0;
+    if (__builtin_mul_overflow(stride, size, &bytes) && bytes < 0) stride = bytes / size;
+  }
+}
+
 void drop_if_unused(PyObject* capsule) {
   if (PyCapsule_IsValid(capsule, fresh_capsule) == 0) return;
   auto* tensor = static_cast<DLManagedTensor*>(PyCapsule_GetPointer(capsule, fresh_capsule));
@@ -64,8 +74,9 @@ Array import_dlpack(nb::handle array, const Device& device) {
   if (PyCapsule_IsValid(capsule.ptr(), fresh_capsule) == 0) {
     throw error({}, "the array's __dlpack__ gave no unused DLPack capsule").because(Cause::wrong_type);
   }
-  Array imported =
-      from_dlpack(static_cast<DLManagedTensor*>(PyCapsule_GetPointer(capsule.ptr(), fresh_capsule)), device);
+  auto* tensor = static_cast<DLManagedTensor*>(PyCapsule_GetPointer(capsule.ptr(), fresh_capsule));
+  restore_signs(tensor->dl_tensor);
+  Array imported = from_dlpack(tensor, device);
   PyCapsule_SetName(capsule.ptr(), "used_dltensor");
   return imported;
 }

@@ -23,7 +23,7 @@ nb::list functions_of(const GeneratedCode& code) {
   nb::list functions;
   for (const GeneratedCode::Function& each : code.functions) {
     functions.append(nb::make_tuple(each.name, each.parameters, nb::tuple(nb::cast(each.groups)),
-                                    nb::tuple(nb::cast(each.group_size))));
+                                    nb::tuple(nb::cast(each.group_size)), each.dynamic_local_bytes));
   }
   return functions;
 }

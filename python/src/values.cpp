@@ -177,7 +177,16 @@ DType to_dtype(nb::handle dtype) {
   }
 }
 
-nb::object to_numpy(DType dtype) { return from_package("_dtypes", "to_numpy")(dtype); }
+nb::object to_numpy(DType dtype) {
+  // Each new output of a call asks. Types are interned, and these stay as long as they do.
+  static auto& known = *new std::vector<std::pair<DType, nb::handle>>;
+  for (const auto& [ours, theirs] : known) {
+    if (ours == dtype) return nb::borrow(theirs);
+  }
+  nb::object numpy = from_package("_dtypes", "to_numpy")(dtype);
+  known.emplace_back(dtype, numpy.inc_ref());
+  return numpy;
+}
 
 void bind_values(nb::module_& module) {
   bind_dtype(module);

@@ -1,5 +1,6 @@
 """Calls on NumPy's arrays, and on any that have DLPack."""
 
+import ctypes
 import gc
 import threading
 import weakref
@@ -152,3 +153,20 @@ def test_many_threads_share_one_kernel(place):
     for thread in threads:
         thread.join()
     assert results == dict.fromkeys(range(1, 5), True)
+
+
+def test_an_automatic_order_takes_the_call_s():
+    knl = lp.make_einsum("ij->i", ("a",), default_order=lp.auto)
+    assert knl(a=np.arange(6).reshape(2, 3).T)[1][0].tolist() == [3, 5, 7]
+
+
+def test_a_negative_stride_as_cupy_exports_it():
+    class Reversed(Tensor):
+        def __dlpack__(self, **kwargs):
+            capsule = self.values.__dlpack__(**kwargs)
+            pointer_in = ctypes.PYFUNCTYPE(ctypes.POINTER(ctypes.c_void_p), ctypes.py_object, ctypes.c_char_p)
+            strides = pointer_in(("PyCapsule_GetPointer", ctypes.pythonapi))(capsule, b"dltensor")[4]
+            ctypes.c_int64.from_address(strides).value = (2**64 - 8) // 8
+            return capsule
+
+    assert twice(a=Reversed(np.arange(3.0)[::-1]))[1][0].values.tolist() == [4, 2, 0]

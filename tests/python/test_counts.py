@@ -64,3 +64,8 @@ def test_older_names(kernel):
 def test_a_missing_size_is_named(kernel):
     with pytest.raises(lp.LoopyError, match="depends on 'm'"):
         lp.get_op_map(kernel).eval_and_sum({"n": 3})
+
+
+def test_a_parameter_that_nothing_uses_needs_no_type():
+    knl = lp.make_kernel("[unused] -> {[i]: 0<=i<5}", "out[i] = 2*i")
+    assert lp.get_op_map(knl).eval_and_sum() == 5

@@ -38,7 +38,7 @@ def test_torch_tensors_are_shared(torch, place, dtype):
 
 def test_a_call_takes_its_turn_in_torch_s_current_stream(torch, cuda):
     a = torch.zeros(1000, device=cuda)
-    twice(a=a)
+    twice(a=a.add_(0))  # loading a kernel waits for the whole GPU
     torch.cuda.synchronize()
     with torch.cuda.stream(torch.cuda.Stream()):
         torch.cuda._sleep(500_000_000)
