@@ -75,9 +75,10 @@ class Shrinker {
       const ir::Exprs subscripts = map_to_vector(use.subscripts, [](const Affine& one) { return ir::to_expr(one); });
       elements[use.statement].emplace(use.element, ir::with_operands(use.element, subscripts));
     }
-    for (const auto& [at, replaced] : elements) {
-      ir::Statement statement = kernel_.statements[at];
-      ir::rewrite(statement, [&replaced = replaced](const Expr& node) {
+    for (const auto& entry : elements) {
+      const std::unordered_map<Expr, Expr>& replaced = entry.second;
+      ir::Statement statement = kernel_.statements[entry.first];
+      ir::rewrite(statement, [&](const Expr& node) {
         const auto found = replaced.find(node);
         return found != replaced.end() ? found->second : node;
       });
@@ -169,6 +170,8 @@ bool read_own_terms(Use& read, Symbol term, Symbol lane, const Instruction& inst
 }  // namespace
 
 void shrink_private_arrays(const Schedule& schedule, ir::KernelData& kernel) {
+  // A subscript that is tested at run time is reported as the user wrote it.
+  if (kernel.options.check_bounds) return;
   for (const ir::Variable& array : schedule.kernel.variables) {
     if (array.space != ir::AddressSpace::private_memory || array.swizzle_bytes > 0 || !can_shrink(schedule, array))
       continue;

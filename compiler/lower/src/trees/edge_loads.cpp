@@ -60,7 +60,7 @@ Expr only_global_load(const Expr& value, const Program& program) {
 
 class EdgeLoader {
  public:
-  EdgeLoader(const Indexer& indexer, Program& program) : indexer_(indexer), program_(program) {}
+  EdgeLoader(Indexer& indexer, Program& program) : indexer_(indexer), program_(program) {}
 
   void run(Trees& trees) {
     Trees result;
@@ -82,18 +82,17 @@ class EdgeLoader {
         nest.is_cut && nest.assignment != nullptr ? only_global_load(nest.assignment->value, program_) : Expr();
     if (!load) return false;
     const Symbols names = ir::free_names(load);
-    Expr place = indexer_.number(0);
+    poly::Affine place;
     std::int64_t count = 1;
     for (const Tree* each : nest.loops) {
       if (each->count > 1 && !contains(names, each->name)) return false;
-      place = indexer_.combine(Op::add, {indexer_.combine(Op::multiply, {place, indexer_.number(each->count)}),
-                                         ir::name(each->name).typed(program_.index_type)});
+      place = place * each->count + each->name;
       count *= each->count;
       if (count * static_cast<std::int64_t>(load->dtype.size()) > most_bytes) return false;
     }
     if (count == 1) return false;
     const Symbol name = add_private_buffer(program_, indexer_, load->symbol.str() + "_edge", load->dtype, count);
-    const Expr held = ir::load(name, {place}).typed(load->dtype);
+    const Expr held = ir::load(name, {indexer_.index(place)}).typed(load->dtype);
 
     // With a value in every element, none has to outlive an iteration of the loops further out.
     Tree zeros{.value = typed_literal(std::int64_t{0}, load->dtype), .targets = {held}};
@@ -109,13 +108,13 @@ class EdgeLoader {
     return true;
   }
 
-  const Indexer& indexer_;
+  Indexer& indexer_;
   Program& program_;
 };
 
 }  // namespace
 
-void load_edges_first(Launch& launch, const Indexer& indexer, Program& program) {
+void load_edges_first(Launch& launch, Indexer& indexer, Program& program) {
   EdgeLoader(indexer, program).run(launch.body);
 }
 

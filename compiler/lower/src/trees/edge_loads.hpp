@@ -7,6 +7,6 @@
 
 namespace loopwright::lower {
 
-void load_edges_first(Launch& launch, const Indexer& indexer, Program& program);
+void load_edges_first(Launch& launch, Indexer& indexer, Program& program);
 
 }  // namespace loopwright::lower
