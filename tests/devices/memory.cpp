@@ -1,6 +1,7 @@
 // Queues, events, allocators and shared memory.
 
 #include <numeric>
+#include <optional>
 #include <thread>
 #include <vector>
 
@@ -62,17 +63,20 @@ TEST_CASE("memory that is dropped while in use is not given to another queue too
       CAPTURE(device.id());
       const MemoryPool pool(source);
       const Device second = device.with_allocator(pool);
+      const Executor executor(slow_count(), device);
       void* dropped = nullptr;
+      std::optional<Event> done;
       {
         const Device first = second.new_queue();
         const Array out = empty(first, {1000}, "float32");
         dropped = out.lend().native();
         Arguments arguments = slow_arguments(first, zeros(first, {2}, "float32"));
         arguments.emplace("out", out.view(Layout::packed({2})));
-        Executor(slow_count(), first)(arguments);
+        done = first.record([&] { executor.on(first)(arguments); });
       }
       const Array reused = to_device(second, std::vector<float>(1000, 7));
       CHECK(reused.lend().native() == dropped);
+      done->wait();
       CHECK(reused.get<float>() == std::vector<float>(1000, 7));
     }
   }
