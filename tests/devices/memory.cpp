@@ -185,7 +185,11 @@ TEST_CASE("an allocator serves outputs and temporaries, and is held to its word"
   });
   const Kernel kernel =
       make_kernel("{[i, j]: 0<=i<n and 0<=j<2}", "<> t[i] = 1.0*i\nout[j] = t[j]", {.assumptions = "n >= 2"});
-  Executor(add_dtypes(kernel, {{"out", "int8"}}), device)({{"n", 100}});
+  const Executor executor(add_dtypes(kernel, {{"out", "int8"}}), device);
+  for (const std::size_t limit : {1, 100}) {  // too little for the output, and for the temporary
+    CHECK_THROWS_AS(executor.on(device.with_allocator(capped(device_memory, limit)))({{"n", 100}}), OutOfMemory);
+  }
+  executor({{"n", 100}});
   CHECK(asked.size() == 2);
 
   const auto too_little = [](const Device& plain, std::size_t bytes) { return plain.allocate(bytes - 1); };

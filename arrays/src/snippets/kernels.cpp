@@ -8,6 +8,7 @@
 #include "loopwright/arrays/elementwise.hpp"
 #include "loopwright/arrays/snippets.hpp"
 #include "loopwright/frontend/make_kernel.hpp"
+#include "loopwright/runtime/in_call.hpp"
 #include "loopwright/runtime/schedules.hpp"
 #include "loopwright/support/c_tokens.hpp"
 #include "loopwright/support/format.hpp"
@@ -61,13 +62,13 @@ class Map {
 
   const Snippet& snippet() const { return snippet_; }
 
-  void run(const SnippetCall& call, const Caller& caller) const {
+  void run(const SnippetCall& call) const {
     const auto schedule = [&] {
       // Long code does not wait for memory, and each copy of it costs the device's compiler dearly.
       const bool is_long = c_tokens::split_tokens(snippet_.code()).size() > 200;
       return runtime::schedule_map(kernel_, element_iname, call.device.info(), is_long ? 1 : 4);
     };
-    cached_executor(call.device, key_, schedule)(call.arguments, caller);
+    cached_executor(call.device, key_, schedule)(call.arguments, Span());
     for (const auto& [view, packed] : call.copies) assign(view, packed);
   }
 
@@ -117,18 +118,18 @@ class Fold {
                        op.reduce.size(), op.reduce, preamble);
   }
 
-  Array run(const std::vector<ArgumentValue>& arguments, const Caller& caller) const {
+  Array run(const std::vector<ArgumentValue>& arguments) const {
     SnippetCall call = snippet_.prepare(arguments);
     if (first_pass_) {
       const Array mapped = empty(call.device, {call.count}, dtype_);
       call.arguments.emplace(mapped_name, mapped);
-      first_pass_->run(call, caller);
+      first_pass_->run(call);
       call.arguments = {{element_count, call.count}, {mapped_name, mapped}};
     }
     const Array result = empty(call.device, {}, dtype_);
     call.arguments.emplace(result_name, result);
     const auto schedule = [&] { return runtime::schedule_reduction(*kernel_, element_iname, call.device.info()); };
-    cached_executor(call.device, key_, schedule)(call.arguments, caller);
+    cached_executor(call.device, key_, schedule)(call.arguments, Span());
     return result;
   }
 
@@ -171,14 +172,7 @@ class Fold {
 
 namespace {
 
-template <class Action>
-auto on_behalf_of(const Caller& caller, const Action& action) {
-  try {
-    return action();
-  } catch (const Error& fault) {
-    throw fault.or_at(caller.site());
-  }
-}
+using runtime::on_behalf_of;
 
 std::string required(const Text& code, std::string_view role) {
   if (c_tokens::split_tokens(code.view()).empty()) throw error({}, "the {} is empty", role);
@@ -200,7 +194,7 @@ ElementwiseKernel::ElementwiseKernel(const Text& parameters, const Text& operati
       })) {}
 
 void ElementwiseKernel::operator()(const std::vector<ArgumentValue>& arguments, const Caller& caller) const {
-  on_behalf_of(caller, [&] { map_->run(map_->snippet().prepare(arguments), caller); });
+  on_behalf_of(caller, [&] { map_->run(map_->snippet().prepare(arguments)); });
 }
 
 ReductionKernel::ReductionKernel(DType dtype, const Text& neutral, const Text& reduce, const Text& map,
@@ -217,7 +211,7 @@ ReductionKernel::ReductionKernel(DType dtype, const Text& neutral, const Text& r
       })) {}
 
 Array ReductionKernel::operator()(const std::vector<ArgumentValue>& arguments, const Caller& caller) const {
-  return on_behalf_of(caller, [&] { return fold_->run(arguments, caller); });
+  return on_behalf_of(caller, [&] { return fold_->run(arguments); });
 }
 
 }  // namespace loopwright

@@ -4,6 +4,7 @@
 
 #include "loopwright/analysis/accesses.hpp"
 #include "loopwright/analysis/types.hpp"
+#include "loopwright/runtime/in_call.hpp"
 #include "loopwright/support/cause.hpp"
 #include "loopwright/support/format.hpp"
 #include "loopwright/support/ranges.hpp"

@@ -69,9 +69,6 @@ class MissingInput : public Error {
   Symbol name_;
 };
 
-/// Adds the place of the call to an error.
-Error in_call(const Error& fault, const CallSite& call);
-
 /// Whether a buffer of that many elements is too long for 32-bit offsets. Half of their range is left for the bounds
 /// of loops, which round a length up to whole tiles.
 inline bool needs_wide_offsets(std::int64_t length) { return length > INT32_MAX / 2; }

@@ -1,22 +1,13 @@
 #include "loopwright/runtime/executor.hpp"
 
 #include "executor/specializations.hpp"
+#include "loopwright/runtime/in_call.hpp"
 #include "loopwright/support/format.hpp"
 #include "loopwright/support/ranges.hpp"
 
 namespace loopwright {
-namespace {
 
-template <class Action>
-auto on_behalf_of(const Caller& caller, const Action& action) {
-  try {
-    return action();
-  } catch (const Error& fault) {
-    throw runtime::in_call(fault, caller.site());
-  }
-}
-
-}  // namespace
+using runtime::on_behalf_of;
 
 Array Outputs::at(std::string_view name, const Caller& caller) const {
   for (const auto& [each, array] : *this) {

@@ -3,6 +3,7 @@
 #include "executor/build.hpp"
 #include "executor/specialization.hpp"
 #include "loopwright/ir/affine_expr.hpp"
+#include "loopwright/runtime/in_call.hpp"
 #include "loopwright/support/format.hpp"
 #include "loopwright/support/ranges.hpp"
 
@@ -59,11 +60,9 @@ class Run {
   }
 
   Buffer allocate(Symbol temporary, std::size_t bytes) const {
-    try {
-      return device_.allocate(bytes);
-    } catch (const Error& fault) {
-      throw fault.note({}, fmt::format("for the temporary '{}'", temporary));
-    }
+    return amending_errors(
+        [&] { return device_.allocate(bytes); },
+        [&](const Error& fault) { return fault.note({}, fmt::format("for the temporary '{}'", temporary)); });
   }
 
   std::int64_t evaluate(const ir::Expr& expr) const {

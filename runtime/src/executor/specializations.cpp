@@ -5,6 +5,7 @@
 
 #include "executor/foreign.hpp"
 #include "loopwright/lower/lower.hpp"
+#include "loopwright/runtime/in_call.hpp"
 #include "loopwright/runtime/warnings.hpp"
 #include "loopwright/support/cause.hpp"
 #include "loopwright/support/format.hpp"
@@ -55,11 +56,11 @@ std::vector<Supply> supplies_for(const lower::Program& program, const Plan& plan
 }
 
 Array new_output(const lower::Argument& argument, const Layout& layout, const Device& device) {
-  try {
-    return {device, argument.dtype, layout};
-  } catch (const Error& fault) {
-    throw fault.note(argument.span, fmt::format("for the output '{}' of shape {}", argument.name, layout.shape));
-  }
+  return amending_errors(
+      [&] { return Array(device, argument.dtype, layout); },
+      [&](const Error& fault) {
+        return fault.note(argument.span, fmt::format("for the output '{}' of shape {}", argument.name, layout.shape));
+      });
 }
 
 ArgumentValue value_for(const lower::Argument& argument, const Supply& supply, const Given& given,

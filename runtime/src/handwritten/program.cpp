@@ -8,6 +8,7 @@
 #include "backends/backend.hpp"
 #include "executor/arguments.hpp"
 #include "handwritten/kernels.hpp"
+#include "loopwright/runtime/in_call.hpp"
 #include "loopwright/support/format.hpp"
 #include "loopwright/support/ranges.hpp"
 #include "loopwright/support/text.hpp"

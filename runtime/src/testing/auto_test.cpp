@@ -4,6 +4,7 @@
 #include <cstdio>
 
 #include "loopwright/ir/affine_expr.hpp"
+#include "loopwright/runtime/in_call.hpp"
 #include "loopwright/support/cause.hpp"
 #include "loopwright/support/format.hpp"
 #include "loopwright/support/ranges.hpp"
