@@ -1,6 +1,7 @@
 #include "backends/opencl/program.hpp"
 
 #include <algorithm>
+#include <span>
 
 #include "backends/module.hpp"
 #include "cache/entry.hpp"
@@ -65,9 +66,9 @@ void build(cl::Program program, cl::Device device, const Words& flags) {
 
 /// Empty if the driver gives none. A program has a binary for each device of its context.
 std::string binary_of(cl::Program program, cl::Device device) {
-  const auto query = [&]<class T>(cl::Uint property, std::vector<T>& values) {
-    return cl::api().get_program_info(program, property, values.size() * sizeof(T), static_cast<void*>(values.data()),
-                                      nullptr) == cl::success;
+  const auto query = [&](cl::Uint property, auto& values) {
+    const std::span<std::byte> bytes = std::as_writable_bytes(std::span(values));
+    return cl::api().get_program_info(program, property, bytes.size(), bytes.data(), nullptr) == cl::success;
   };
   std::vector<cl::Uint> count(1);
   if (!query(cl::program_device_count, count)) return {};
