@@ -92,6 +92,7 @@ from loopwright.target import (
     OpenCLTarget,
     PyOpenCLTarget,
     TargetBase,
+    set_default_target,
 )
 from loopwright.target.execution import CompiledKernel, ExecutorBase
 from loopwright.tools import Optional

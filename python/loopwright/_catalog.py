@@ -12,6 +12,7 @@ from typing import Any
 from loopwright import _core
 from loopwright._handle import Extras, Handle
 from loopwright._tags import as_tags
+from loopwright.target import target_of
 
 entries = {name: entry for entry in _core.catalog() for name in (entry.name, *entry.aliases)}
 
@@ -33,7 +34,7 @@ def _adopt(core: _core.Kernel, entry: _core.Function, args: tuple[Any, ...], kwa
     model = _first_kernel([*args, *kwargs.values()])
     if model is None:
         extras = Extras(options=Extras().options._updated(kwargs.get("options")))
-        extras = extras._replace(target=kwargs.get("target") or extras.target, tags=as_tags(kwargs.get("tags")))
+        extras = extras._replace(target=target_of(kwargs.get("target")), tags=as_tags(kwargs.get("tags")))
         return _with_callbacks(TranslationUnit(core, extras), kwargs)
     if entry.name == "set_options":
         keywords = {name: value for name, value in kwargs.items() if value is not model}

@@ -43,3 +43,9 @@ def new_array(
         _context=queue.context,
         _queue=queue,
     )
+
+
+def upload(queue: cl.CommandQueue, array: Any) -> pyopencl.array.Array:
+    """A copy with the same strides, of a NumPy array that lies at the start of its base and may have padding."""
+    storage = pyopencl.array.to_device(queue, array.base)
+    return pyopencl.array.Array(queue, array.shape, array.dtype, data=storage.base_data, strides=array.strides)

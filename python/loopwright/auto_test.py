@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from loopwright import _catalog, _core
 from loopwright._handle import Handle, core_of
@@ -59,6 +59,43 @@ def auto_test_vs_ref(
 def random_arguments(kernel: Handle, parameters: Mapping[str, Any] | None = None, seed: int = 0) -> dict[str, Any]:
     """Arguments for a call: the given sizes, and NumPy arrays of the right shapes and types, with random inputs."""
     return _core.random_arguments(core_of(kernel), dict(parameters or {}), seed)
+
+
+class TestArgInfo(NamedTuple):
+    """One array that `make_ref_args` has made."""
+
+    name: str
+    ref_array: Any
+    initial: Any  # its values on the host, before any call
+
+
+def make_ref_args(
+    kernel: Handle, queue: Any, parameters: Mapping[str, Any]
+) -> tuple[dict[str, Any], list[TestArgInfo]]:
+    """loopy's form of `random_arguments`, with PyOpenCL arrays. The list is for `make_args`."""
+    on_host = random_arguments(kernel, parameters)
+    uploaded = _uploaded(on_host, queue)
+    arrays = [
+        TestArgInfo(name, uploaded[name], value) for name, value in on_host.items() if uploaded[name] is not value
+    ]
+    return uploaded, arrays
+
+
+def make_args(
+    kernel: Handle, queue: Any, ref_arg_data: Sequence[TestArgInfo], parameters: Mapping[str, Any]
+) -> dict[str, Any]:
+    """The arrays that `make_ref_args` made, anew and in the layouts of another kernel."""
+    return _uploaded(
+        random_arguments(kernel, {**parameters, **{each.name: each.initial for each in ref_arg_data}}), queue
+    )
+
+
+def _uploaded(arguments: dict[str, Any], queue: Any) -> dict[str, Any]:
+    import numpy as np
+
+    from loopwright._pyopencl import upload
+
+    return {name: upload(queue, value) if isinstance(value, np.ndarray) else value for name, value in arguments.items()}
 
 
 def _prepared(program: Handle, entrypoint: str | None, target: str, prints_code: bool) -> _core.Kernel:

@@ -11,7 +11,8 @@ namespace {
 struct Dropped {
   std::mutex mutex;
   std::vector<PyObject*> objects;
-}& dropped = *new Dropped;
+};
+Dropped& dropped = *new Dropped;
 
 }  // namespace
 

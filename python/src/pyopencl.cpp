@@ -26,7 +26,9 @@ const Api& api() {
 
 bool is_imported() {
   static bool was_found = false;
-  was_found = was_found || PyDict_GetItemString(PyImport_GetModuleDict(), "pyopencl") != nullptr;
+  if (was_found) return true;
+  PyObject* module = PyDict_GetItemString(PyImport_GetModuleDict(), "pyopencl");
+  was_found = module != nullptr && module != Py_None;  // None forbids the import
   return was_found;
 }
 

@@ -38,3 +38,12 @@ def test_random_arguments_suit_a_call():
     assert arguments["n"] == 50
     assert len(set(arguments["where"])) > 1
     assert (gather(**arguments)[1][0] == arguments["alpha"] * arguments["a"][arguments["where"], 1]).all()
+
+
+def test_two_layouts_get_the_same_random_arrays(queue):
+    by_rows = lp.add_dtypes(lp.make_kernel("{[i, j]: 0<=i<n and 0<=j<3}", "out[i] = sum(j, a[i, j])"), {"a": np.int32})
+    padded = lp.add_padding(by_rows, "a", 0, 8)
+    first, arrays = lp.auto_test.make_ref_args(by_rows, queue, {"n": 4})
+    second = lp.auto_test.make_args(padded, queue, arrays, {"n": 4})
+    assert second["a"].strides == (32, 4)
+    assert padded(queue, **second)[1][0].get().tolist() == first["a"].get().sum(axis=1).tolist()

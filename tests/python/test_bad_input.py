@@ -92,7 +92,7 @@ def junk():
 
 def public_callables():
     names = [name for name in lp.__all__ if callable(getattr(lp, name))]
-    return [name for name in names if name not in ("show_dependency_graph", "auto_test_vs_ref")]
+    return [name for name in names if name not in ("show_dependency_graph", "auto_test_vs_ref", "set_default_target")]
 
 
 def attempt(function, *args, **kwargs):

@@ -69,6 +69,15 @@ def test_the_source_is_for_the_kernel_s_target(target, word):
     assert lp.generate_code(make(target=target))[0] == code.device_code()
 
 
+def test_the_default_target_is_for_new_kernels():
+    before = make()
+    lp.set_default_target(lp.CudaTarget())
+    try:
+        assert (before.target, make().target) == (lp.PyOpenCLTarget(), lp.CudaTarget())
+    finally:
+        lp.set_default_target(before.target)
+
+
 def test_pyopencl_can_launch_the_source(cl, queue):
     code = lp.generate_code_v2(make())
     (function,) = code.device_programs

@@ -91,10 +91,19 @@ class CudaTarget(CFamilyTarget):
         pass
 
 
+_default: TargetBase = PyOpenCLTarget()
+
+
+def set_default_target(target: TargetBase) -> None:
+    """Chooses the target of the kernels that are made from now on without one."""
+    global _default
+    _default = target_of(target)
+
+
 def target_of(target: object) -> TargetBase:
     """A target, or the command line's name for one. None is the default."""
     if target is None:
-        return PyOpenCLTarget()
+        return _default
     if isinstance(target, TargetBase) and hasattr(target, "_name"):
         return target
     for named in (CTarget(), OpenCLTarget(), CudaTarget()):
