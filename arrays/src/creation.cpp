@@ -45,14 +45,10 @@ std::int64_t count_steps(const Scalar& start, const Scalar& stop, const Scalar& 
 
 Array arrays::generate(const Device& device, Shape shape, DType dtype, const std::vector<Scalar>& scalars,
                        const std::string& statements) {
-  constexpr std::int64_t piece = INT32_MAX / 2;  // as a value, an iname has 32 bits
   Array array = empty(device, std::move(shape), dtype);
-  for (std::int64_t first = 0; first < array.size(); first += piece) {
-    Formula formula(array.size());
-    for (const Scalar& scalar : scalars) formula.add(scalar);
-    const std::string position = fmt::format("({} + int64(i))", formula.add(Scalar::of(DType::int64(), first)));
-    run_map(slice(ravel(array), {Slice{first, first + piece}}), formula, replaced(statements, "$position", position));
-  }
+  Formula formula(array.size());
+  for (const Scalar& scalar : scalars) formula.add(scalar);
+  run_map(ravel(array), formula, replaced(statements, "$position", "int64(i)"));
   return array;
 }
 

@@ -146,6 +146,14 @@ TEST_CASE("an array may have more than 2^31 elements") {
   }
 }
 
+TEST_CASE("an iname past 2^31 keeps its value in 64-bit arithmetic") {
+  const Kernel kernel = make_kernel("{[i]: first<=i<first + 2}", "out[i - first] = i // parts",
+                                    {.kernel_data = {ValueArg("first, parts", "int64"), "..."}});
+  constexpr std::int64_t half = std::int64_t{1} << 32;
+  const Outputs outputs = run_everywhere(kernel, {{"first", 2 * half - 1}, {"parts", 2}});
+  CHECK(outputs.at("out").get<std::int64_t>() == std::vector{half - 1, half});
+}
+
 TEST_CASE("any view can be passed to a kernel, however it is scheduled") {
   Kernel kernel = make_kernel("{[i, j]: 0<=i<n and 0<=j<m}", "out[i, j] = a[i, j] + 10*b[i, j]");
   kernel = split_iname(tag_inames(kernel, "i:g.0"), "j", 2, {.inner_tag = "vec"});

@@ -194,6 +194,10 @@ Expr Indexer::flatten(const Expr& expr, const Set& known) {
                  .operands = is_plain_scalar ? ir::Exprs() : ir::Exprs{shared_offset_of(expr, known)},
                  .span = expr->span});
   }
+  // An iname's type is int32, but past that range a wider use of it still gets its true value.
+  const bool widens = expr.is(Kind::cast) && expr->dtype.size() == 8 && expr[0]->dtype == DType::int32();
+  if (widens && program_.index_type == DType::int64() && !expr[0].holds(Kind::cast) && as_affine(expr[0]))
+    return converted(index(expr[0], known), expr->dtype);
   if ((expr.is(Op::floor_divide) || expr.is(Op::modulo)) && expr->dtype == DType::int32() && as_affine(expr)) {
     return converted(index(expr, known), expr->dtype);
   }
