@@ -13,13 +13,16 @@ namespace {
 constexpr int gpu_tile = 128;
 constexpr int processor_tile = 512;
 
-/// Of 16 work-items along `local`, each takes runs of 4 results, one in each block of 64.
-Kernel split_for_gpu(Kernel kernel, const std::string& iname, int tile, const char* group, const char* local) {
+/// The elements that one load from local memory takes.
+int run_of(std::size_t element_size) { return std::min(4, static_cast<int>(16 / element_size)); }
+
+/// Each of the 16 work-items along `local` takes a run of results from each block.
+Kernel split_for_gpu(Kernel kernel, const std::string& iname, int tile, int run, const char* group, const char* local) {
   kernel = split_iname(kernel, iname, tile, {.outer_tag = group});
-  kernel = split_iname(kernel, iname + "_inner", 64,
+  kernel = split_iname(kernel, iname + "_inner", std::int64_t{16} * run,
                        {.outer_iname = iname + "_block", .inner_iname = iname + "_rest", .outer_tag = "ilp"});
   return split_iname(
-      kernel, iname + "_rest", 4,
+      kernel, iname + "_rest", run,
       {.outer_iname = iname + "_lane", .inner_iname = iname + "_run", .outer_tag = local, .inner_tag = "ilp"});
 }
 
@@ -34,20 +37,19 @@ Kernel stage_on_gpu(Kernel kernel, const std::string& array, const std::string& 
   kernel = add_prefetch(kernel, array, fmt::format("{0}_block, {0}_lane, {0}_run, k_inner", iname), options);
 
   // A tile that is turned on the way in is padded against bank conflicts.
-  const int pitch = factor.runs_along_k ? tile + 4 : tile;
+  const int run = run_of(factor.element_size), pitch = factor.runs_along_k ? tile + run : tile;
   kernel =
       tag_array_axes(kernel, array + "_fetch",
                      is_left ? fmt::format("stride:1, stride:{}", pitch) : fmt::format("stride:{}, stride:1", pitch));
   if (factor.runs_along_k) return tag_inames(kernel, array + "_*_outer:unr", {.ignore_nonexistent = true});
-  const int run = std::min(4, static_cast<int>(16 / factor.element_size));
   return distribute_inames(kernel, {along_k, along_results}, {16, 16}, {.vector = run});
 }
 
 /// A group of 16 x 16 work-items keeps a tile of results in registers.
 Kernel schedule_for_gpu(Kernel kernel, const ProductForm& form, bool is_cuda) {
   const int tile = form.is_small || form.sum_size > 8 ? gpu_tile / 2 : gpu_tile;
-  kernel = split_for_gpu(kernel, "i", tile, "g.1", "l.1");
-  kernel = split_for_gpu(kernel, "j", tile, "g.0", "l.0");
+  kernel = split_for_gpu(kernel, "i", tile, run_of(form.sum_size), "g.1", "l.1");
+  kernel = split_for_gpu(kernel, "j", tile, run_of(form.sum_size), "g.0", "l.0");
   // OpenCL promises only 32 KB of local memory.
   kernel = split_iname(kernel, "k", (is_cuda ? 32 : 16) / (form.sum_size > 4 ? 2 : 1), {.inner_tag = "unr"});
   kernel = stage_on_gpu(kernel, "a", "i", form.a, tile);

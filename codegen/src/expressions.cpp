@@ -225,6 +225,10 @@ class Printer {
       return helper("integer_pow", dtype, {print(expr[0]).text, std::to_string(static_cast<int>(exponent))});
     }
     if (dtype.is_complex() && expr.is(Op::add)) return fused_sum(expr);
+    if (dtype.is_complex() && expr.is(Op::add) && expr[1].is(Op::multiply) &&
+        !any_of(expr[1]->operands, [](const Expr& factor) { return static_cast<bool>(as_real(factor)); })) {
+      return helper("add_product", dtype, arguments({expr[0], expr[1][0], expr[1][1]}));
+    }
     if (!dtype.is_complex() || (!expr.is(Op::multiply) && !expr.is(Op::divide))) return std::nullopt;
     const std::size_t side = expr.is(Op::multiply) && as_real(expr[0]) ? 0 : 1;
     const Expr real = as_real(expr[side]);
