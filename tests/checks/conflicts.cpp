@@ -166,3 +166,16 @@ TEST_CASE("an empty loop that skips a statement outside it is reported for those
   CHECK(program.conditional_warnings[0].sizes.holds_at({{Symbol("n"), 2}, {Symbol("m"), 0}}));
   CHECK_FALSE(program.conditional_warnings[0].sizes.holds_at({{Symbol("n"), 2}, {Symbol("m"), 1}}));
 }
+
+TEST_CASE("work-items that repeat one written iteration do not race") {
+  const Kernel written = in_order("{[i, j]: 0<=i<4 and 0<=j<3}", "<> t[i] = 2*u[i]\nv[i, j] = t[i] + j", "u");
+  const Kernel joined = join_inames(written, "i, j", {.tag = "l.0"});
+  check_accepted(written, set_temporary_address_space(joined, "t", "local"), {{"u", host(random_values(4))}});
+}
+
+TEST_CASE("a witness names the loops of fused kernels as they were written") {
+  const Kernel first = in_order("{[i]: 0<=i<n}", "u[i] = i", "u");
+  const Kernel second = in_order("{[i]: 0<=i<n}", "v[i] = u[n - 1 - i]", "u");
+  CHECK_REFUSED(lowered(fuse_kernels({first, second}, {.data_flow = {{"u", 0, 1}}})),
+                "with n=2, iteration i=1 writes u[1] and iteration i=0 reads it");
+}

@@ -60,7 +60,7 @@ Witness::Iteration Example::iteration_of(const Event& event) const {
   const ir::Statement& statement = events_.kernel().statements[event.served];
   Witness::Iteration iteration{statement.written_id(), {}, event.is_write};
   for (std::size_t at = 0; at < event.iteration.size(); ++at) {
-    iteration.loops[statement.loops.origin[at].loop] = value(event.iteration[at]);
+    iteration.loops[statement.loops.origin[at].spelling()] = value(event.iteration[at]);
   }
   return iteration;
 }
@@ -70,7 +70,7 @@ std::string Example::iteration(const Event& event) const {
   const Witness::Iteration shown = iteration_of(event);
   if (shown.loops.empty()) return fmt::format("statement '{}'", shown.statement);
   return "iteration " + join(statement.loops.origin, ", ", [&](const ir::Origin& origin) {
-           return fmt::format("{}={}", origin.loop, shown.loops.at(origin.loop));
+           return fmt::format("{}={}", origin.spelling(), shown.loops.at(origin.spelling()));
          });
 }
 

@@ -5,6 +5,7 @@
 #include <unordered_set>
 
 #include "loops/inames.hpp"
+#include "loopwright/support/format.hpp"
 #include "loopwright/support/ranges.hpp"
 #include "program/selection.hpp"
 
@@ -69,15 +70,10 @@ void separate_own_names(Parts& parts, const std::vector<Text>& suffixes, const S
 
 /// Loops of one name become one loop, but they were written apart, so lowering checks their fusion.
 void separate_written_loops(Parts& parts) {
-  const auto renamings = keep_apart(parts, [](const ir::KernelData& part) {
-    const std::unordered_set<Symbol> names = written_loops_of(part);
-    Symbols sorted(names.begin(), names.end());
-    std::sort(sorted.begin(), sorted.end());
-    return sorted;
-  });
   for (std::size_t at = 0; at < parts.size(); ++at) {
+    const auto marked = [&](Symbol loop) { return Symbol(fmt::format("{}#{}", loop, at)); };
     const auto rename_origins = [&](ir::Loops loops) {
-      for (ir::Origin& origin : loops.origin) origin.loop = renamed(renamings[at], origin.loop);
+      for (ir::Origin& origin : loops.origin) origin.loop = marked(origin.loop);
       return loops;
     };
     ir::KernelData& part = parts[at];
@@ -88,7 +84,7 @@ void separate_written_loops(Parts& parts) {
       part.statements.edit(id, [&](ir::Statement& statement) { statement.loops = rename_origins(statement.loops); });
     }
     for (Symbols& order : part.written_priorities) {
-      for (Symbol& loop : order) loop = renamed(renamings[at], loop);
+      for (Symbol& loop : order) loop = marked(loop);
     }
   }
 }

@@ -20,7 +20,7 @@ std::string with_values(const ir::KernelData& kernel, const analysis::Access& ac
   for (const Symbol iname : access.loops.inames) point.try_emplace(iname, 0);
   for (const ir::Origin& origin : access.loops.origin) {
     for (const Symbol name : origin.value.symbols()) point.try_emplace(name, 0);
-    values.push_back(fmt::format("{}={}", origin.loop, origin.value.evaluate(point)));
+    values.push_back(fmt::format("{}={}", origin.spelling(), origin.value.evaluate(point)));
   }
   return values.empty() ? "" : "with " + join(values) + ", ";
 }
@@ -116,7 +116,7 @@ Symbol loop_behind(const ir::KernelData& kernel, const poly::Constraint& constra
           return !common(names, constraint.value.symbols()).empty() && !common(names, origin.value.symbols()).empty();
         };
         if (any_of(nest.domain.pieces(), [&](const poly::Conjunction& piece) { return any_of(piece, ties); }))
-          found = origin.loop;
+          found = origin.spelling();
       }
     });
     if (found) break;

@@ -158,14 +158,20 @@ class ConflictCheck {
     }
   }
 
+  /// Whether the two are instances of one write whose value does not depend on its own variable.
+  bool is_plain_store(const Event& one, const Event& other) const {
+    return one.access == other.access && schedule_.statement_of(one).kind == ir::StatementKind::assignment &&
+           all_of(schedule_.placement.accesses[one.statement], [&](const analysis::Access& access) {
+             return access.is_write || access.variable() != one.variable();
+           });
+  }
+
   /// The axes along which the instances of one write all store the same value.
   Axes harmless_axes(const Event& one, const Event& other) const {
-    if (one.access != other.access) return {};
+    if (!is_plain_store(one, other)) return {};
     Axes axes = ~Axes();
     for (const analysis::Access& access : schedule_.placement.accesses[one.statement]) {
-      if (access.is_write) continue;
-      if (access.variable() == one.variable()) return {};
-      if (kernel_.variables.at(access.variable()).space == ir::AddressSpace::global) continue;
+      if (access.is_write || kernel_.variables.at(access.variable()).space == ir::AddressSpace::global) continue;
       axes &= analysis::local_axes & ~schedule_.varying.at(access.variable());
     }
     const auto& inames = schedule_.placement.seats[one.statement].inames;
@@ -174,7 +180,7 @@ class ConflictCheck {
       for (std::size_t axis = 0; axis < analysis::axis_count; ++axis)
         axes[axis] = axes[axis] && !contains(names, inames[axis]);
     });
-    return schedule_.statement_of(one).kind == ir::StatementKind::assignment ? axes : Axes();
+    return axes;
   }
 
   void ask_for_barrier(const Event& one, const Event& other) const {
@@ -184,8 +190,14 @@ class ConflictCheck {
     if (schedule_.graph.depends_on(one.statement, other.statement)) throw GlobalBarrierNeed{others.name, own.name};
   }
 
-  void report_race(const Event& one, const Event& other, const Set& points, Axes axes, std::string_view who) const {
+  void report_race(const Event& one, const Event& other, Set points, Axes axes, std::string_view who) const {
     if (points.is_empty()) return;
+    // A step may repeat one written iteration on several work-items, which then store the same value.
+    if (is_plain_store(one, other) && schedule_.statement_of(one).duty == ir::Duty::written &&
+        !kernel_.variables.at(one.variable()).is_accumulator) {
+      points = points & any_unequal(one.iteration, other.iteration);
+      if (points.is_empty()) return;
+    }
     if (kernel_.options.insert_global_barriers && (axes & analysis::group_axes).any()) ask_for_barrier(one, other);
     std::string help = "write to a second array, or keep this loop sequential";
     if (one.statement == other.statement && one.stage() && one.stage() == one.duty_stage) {
@@ -236,23 +248,33 @@ class ConflictCheck {
     }
   }
 
+  /// Whether the group always runs the iteration after the first's before it comes to the second's.
   bool skips_an_iteration(const Set& pairs, const Event& first, const Event& second, std::size_t level) const {
-    const poly::Affine& iname = first.scheduled.coordinates[level];
-    const auto has_stride = [&](const poly::Conjunction& piece) {
-      return any_of(piece,
-                    [&](const poly::Constraint& bound) { return bound.value.mentions_in_quotient(iname.as_symbol()); });
-    };
-    return !any_of(schedule_.statement_of(first).loops.domain.pieces(), has_stride) &&
-           (pairs & poly::equal(iname + 1, second.scheduled.coordinates[level])).is_empty();
+    const std::vector<poly::Affine>& now = first.scheduled.coordinates;
+    if (!(pairs & poly::equal(now[level] + 1, second.scheduled.coordinates[level])).is_empty()) return false;
+    // A loop may have a stride, so the next number is an iteration only if something runs in it.
+    poly::Substitution next;
+    for (std::size_t at = 0; at <= level; ++at)
+      next.emplace(loop_around(first, at), at == level ? now[at] + 1 : now[at]);
+    const auto& inames = schedule_.placement.seats[first.statement].inames;
+    for (std::size_t axis = 0; axis < analysis::axis_count; ++axis) {
+      if (analysis::group_axes[axis] && inames[axis]) next.emplace(inames[axis], first.place[axis]);
+    }
+    const ir::Loops& loops = schedule_.statement_of(first).loops;
+    const Symbols inner = filtered(loops.inames, [&](Symbol iname) { return !next.contains(iname); });
+    return loops.domain.project_out(inner).substitute(next).includes(pairs);
+  }
+
+  Symbol loop_around(const Event& event, std::size_t level) const {
+    return schedule_.placement.nest.nodes[event.scheduled.position->path[level]].loop;
   }
 
   /// How many shared loops could hold a barrier; a statement's own interleaved loops cannot.
   std::size_t barrier_depth(const Event& one, const Event& other) const {
     std::size_t depth = one.scheduled.shared_depth(other.scheduled);
-    const auto loop = [&](std::size_t level) {
-      return schedule_.placement.nest.nodes[one.scheduled.position->path[level]].loop;
-    };
-    while (one.statement == other.statement && depth > 0 && kernel_.tag_of(loop(depth - 1)).is_interleaved()) --depth;
+    while (one.statement == other.statement && depth > 0 &&
+           kernel_.tag_of(loop_around(one, depth - 1)).is_interleaved())
+      --depth;
     return depth;
   }
 

@@ -15,7 +15,7 @@ Expr value_of_written_loop(const ir::KernelData& kernel, Symbol loop) {
   for (const ir::Statement& statement : kernel.statements) {
     ir::for_each_nest(kernel, statement, [&](const ir::Loops& loops) {
       for (const ir::Origin& origin : loops.origin) {
-        if (origin.loop == loop && !value) value = ir::to_expr(origin.value);
+        if (origin.spelling() == loop && !value) value = ir::to_expr(origin.value);
       }
     });
     if (value) break;
