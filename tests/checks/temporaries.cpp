@@ -95,6 +95,21 @@ TEST_CASE("barriers stand only where work-items share an element") {
   CHECK(barriers_of(staged("for s\n<> t[s % 2, i] = x[s, i]\nout[s, j] = t[s % 2, 7 - j]\nend")) == 1);
 }
 
+TEST_CASE("a loop with a stride has a barrier on its back edge, although it skips every other number") {
+  const Kernel rounds = in_order("{[s, i, j]: 0<=s<n and 0<=i,j<8}", "for s\nout[s, j] = x[7 - j]\nx[i] = s\nend", "x");
+  CHECK(barriers_of(affine_map_inames(tag_inames(rounds, "i:l.0, j:l.0"), "s", "twice", "twice = 2*s")) == 2);
+}
+
+TEST_CASE("a loop is empty where the temporary that bounds it was not written") {
+  const Kernel masked =
+      make_kernel({"{[i]: 0<=i<n}", "{[j]: 0<=j<stop}"},
+                  "for i\nif x[i] > 0\n<int32> stop = x[i]\nfor j\nout[i] = out[i] + j\nend\nend\nend");
+  const Arguments arguments{{"x", host(std::vector{-1, 4, 0, 3})}, {"out", host(std::vector{0, 0, 0, 0})}};
+  for (const Kernel& kernel : {masked, on_grid(masked, "i"), set_temporary_address_space(masked, "stop", "local"),
+                               set_temporary_address_space(masked, "stop", "global")})
+    CHECK(run_everywhere(kernel, arguments).at("out").get<int>() == std::vector{0, 6, 0, 3});
+}
+
 TEST_CASE("a loop with a barrier is run by the whole group, whatever each work-item needs of it") {
   const Kernel triangle = in_order("{[i, k]: 0<=k<=i<n}", "out[i] = sum(k, x[k])", "x");
   const Kernel tiled = add_prefetch(split_iname(on_grid(triangle, "i"), "k", 4), "x", "k_inner",

@@ -27,6 +27,7 @@
 #include "trees/edge_loads.hpp"
 #include "trees/group_bands.hpp"
 #include "trees/swizzles.hpp"
+#include "trees/unset_bounds.hpp"
 #include "trees/work_items.hpp"
 
 namespace loopwright::lower {
@@ -193,6 +194,7 @@ class Lowering {
     for (Launch& launch : program_.launches) {
       const PassTimer timer("finish launches");
       declare_buffers(launch, program_, short_lived);
+      clear_unset_bounds(launch, program_);
       if (options_.target == Target::c) serialize_work_items(launch, program_, indexer, options_.backwards);
       start_groups_in_bands(launch, kernel_.options.group_band, indexer);
       collect_parameters(launch, program_);
