@@ -1,6 +1,7 @@
 #include <array>
 
 #include "judge.hpp"
+#include "memory.hpp"
 #include "reference.hpp"
 #include "shrink.hpp"
 #include "testing/catch.hpp"
@@ -33,6 +34,19 @@ TEST_CASE("the judge tells a legal schedule from a refused and from a wrong one"
   chain.steps.push_back({"tag_inames", {"i_outer:g.0"}});
   CHECK(judge(chain).verdict == Verdict::witnessed);
   CHECK(judge(chain, {.checks_schedule = false}).verdict == Verdict::wrong_answer);
+}
+
+TEST_CASE("a cell notices work-items that no barrier keeps apart") {
+  const auto after_a_write = [](const Visit& read) {
+    Cell cell;
+    cell.note_write({}, 1);
+    return cell.note_read(read);
+  };
+  CHECK_FALSE(after_a_write({}));
+  CHECK(after_a_write({.item = 1}));
+  CHECK_FALSE(after_a_write({.item = 1, .barriers = 1}));
+  CHECK(after_a_write({.group = 1, .barriers = 1}));
+  CHECK_FALSE(after_a_write({.launch = 1, .group = 1}));
 }
 
 TEST_CASE("random chains are refused with a true witness or give the reference's answer") {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "generate.hpp"
 #include "loopwright/analysis/witness.hpp"
@@ -14,6 +15,7 @@
 #include "loopwright/transforms/catalog.hpp"
 #include "loopwright/transforms/program.hpp"
 #include "machine.hpp"
+#include "memory.hpp"
 #include "reference.hpp"
 
 namespace loopwright::fuzz {
@@ -50,6 +52,7 @@ bool rewrites_statements(const Step& step) {
   static const std::vector<std::string> names{"realize_reduction",
                                               "assignment_to_subst",
                                               "alias_temporaries",
+                                              "pack_and_unpack_args_for_call",
                                               "save_and_reload_temporaries",
                                               "privatize_temporaries_with_inames",
                                               "unprivatize_temporaries_with_inames"};
@@ -129,40 +132,71 @@ std::string difference(const Tables& actual, const Tables& expected) {
   return {};
 }
 
-Outcome judge_answers(const Chain& chain, const Kernel& kernel, const JudgeOptions& options) {
-  const bool has_work_items = any_of(kernel->inames, [](const ir::Iname& iname) {
-    return iname.tag.is_hardware() || iname.tag.kind == ir::Tag::Kind::vector;
+/// Whether a condition, a bound or a subscript reads data.
+bool follows_data(const Term& term) {
+  if (term.kind == Term::Kind::load || term.kind == Term::Kind::invoke) return any_of(term.operands, reads_data);
+  return any_of(term.operands, [&](const Term& operand) { return follows_data(operand); });
+}
+
+bool follows_data(const std::vector<Node>& body) {
+  return any_of(body, [&](const Node& node) {
+    return reads_data(node.end) || (node.condition && reads_data(*node.condition)) || follows_data(node.target) ||
+           follows_data(node.value) || follows_data(node.body);
   });
-  for (const bool backwards : {false, true}) {
-    if (backwards && !has_work_items) break;
-    const lower::Program program = lower::lower(*kernel, {.target = Target::c, .backwards = backwards, .verify = true});
-    for (const Bindings& given : chain.sizes) {
-      const Bindings sizes = with_fixed_sizes(chain, given);
-      const Tables expected = interpret(chain, sizes).value();
-      std::string fault = difference(execute(program, sizes, inputs_for(chain, sizes), backwards), expected);
-      if (fault.empty() && options.compiles && backwards == has_work_items && &given == &chain.sizes.front()) {
-        fault = difference(run_compiled(chain, sizes, backwards), expected);
-        if (!fault.empty()) fault += ", but only once compiled";
-      }
-      if (fault.empty()) continue;
-      if (!program.warnings.empty()) return {Verdict::warned, program.warnings.front().message};
-      return {Verdict::wrong_answer, fmt::format("with n={}, m={}{}: {}", sizes.at("n"), sizes.at("m"),
-                                                 backwards ? ", backwards" : "", fault)};
+}
+
+Outcome judge_program(const Chain& chain, const Kernel& kernel, const lower::LowerOptions& how, bool compiles) {
+  const lower::Program program = lower::lower(*kernel, how);
+  if (!program.warnings.empty() && !follows_data(chain.body))
+    return {Verdict::false_warning, program.warnings.front().message};
+  for (const Bindings& given : chain.sizes) {
+    const Bindings sizes = with_fixed_sizes(chain, given);
+    const Tables expected = interpret(chain, sizes).value();
+    Outcome fault{Verdict::wrong_answer};
+    try {
+      fault.detail = difference(execute(program, sizes, inputs_for(chain, sizes), how.backwards), expected);
+    } catch (const Race& race) {
+      fault = {Verdict::race, race.what()};
     }
+    if (fault.detail.empty() && std::exchange(compiles, false)) {
+      fault.detail = difference(run_compiled(chain, sizes, how.backwards), expected);
+      if (!fault.detail.empty()) fault.detail += ", but only once compiled";
+    }
+    if (fault.detail.empty()) continue;
+    if (!program.warnings.empty()) return {Verdict::warned, program.warnings.front().message};
+    return {fault.verdict,
+            fmt::format("on {}{} with n={}, m={}: {}", name_of(how.target), how.backwards ? ", backwards," : "",
+                        sizes.at("n"), sizes.at("m"), fault.detail)};
   }
   return {};
 }
 
+bool is_parallel(const ir::KernelData& kernel) {
+  return any_of(kernel.inames, [](const ir::Iname& iname) {
+    return iname.tag.is_hardware() || iname.tag.kind == ir::Tag::Kind::vector;
+  });
+}
+
+Outcome judge_answers(const Chain& chain, const Kernel& kernel, const JudgeOptions& options) {
+  bool has_work_items = is_parallel(*kernel);
+  for (const ir::Callee& callee : kernel->callees) has_work_items = has_work_items || is_parallel(*callee.kernel);
+  const Outcome on_c = judge_program(chain, kernel, {.target = Target::c, .backwards = has_work_items, .verify = true},
+                                     options.compiles);
+  if (on_c.verdict != Verdict::accepted || !has_work_items) return on_c;
+  return judge_program(chain, kernel, {.target = chain.seed % 2 == 0 ? Target::cuda : Target::opencl}, false);
+}
+
 /// Gives a verdict on whatever `trial` throws.
 Outcome attempt(const Chain& chain, FunctionRef<Outcome()> trial) {
+  const bool is_as_written = chain.steps.empty() && fusion_point(chain) == 0;
   try {
     return trial();
   } catch (const analysis::Violation& violation) {
-    return chain.steps.empty() ? Outcome{Verdict::false_refusal, violation.what()} : judge_witness(chain, violation);
+    return is_as_written ? Outcome{Verdict::false_refusal, violation.what()} : judge_witness(chain, violation);
   } catch (const Error& failure) {
     if (is_internal(failure)) return {Verdict::crash, failure.what()};
-    return chain.steps.empty() ? Outcome{Verdict::false_refusal, failure.what()}
-                               : Outcome{Verdict::refused, failure.diagnostic().message};
+    return is_as_written ? Outcome{Verdict::false_refusal, failure.what()}
+                         : Outcome{Verdict::refused, failure.diagnostic().message};
   } catch (const std::exception& failure) {
     return {Verdict::crash, failure.what()};
   }
@@ -177,7 +211,9 @@ std::string_view name_of(Verdict verdict) {
                                                               "refused otherwise",
                                                               "undefined",
                                                               "wrong answer",
+                                                              "race",
                                                               "false witness",
+                                                              "false warning",
                                                               "false refusal",
                                                               "crash"};
   return names.at(static_cast<std::size_t>(verdict));
@@ -197,7 +233,7 @@ Chain random_chain(std::uint64_t seed) {
     kernel = next;
     return Outcome();
   };
-  if (is_failure(attempt(chain, advance).verdict)) return chain;
+  if (attempt(chain, advance).verdict != Verdict::accepted) return chain;
   for (int tries = 0; tries < most_tries && chain.steps.size() < length; ++tries) {
     const std::optional<Step> step = random_step(chain, kernel.value(), dice);
     if (!step) continue;

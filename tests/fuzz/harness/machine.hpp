@@ -1,6 +1,7 @@
 #pragma once
 
-// Runs the loop trees of the C target directly, which is far quicker than compiling them, and checks each offset.
+// Runs loop trees directly, which is far quicker than compiling them. It checks each offset, and on the GPU targets
+// that no two work-items race.
 
 #include "loopwright/lower/program.hpp"
 #include "reference.hpp"
@@ -8,7 +9,7 @@
 namespace loopwright::fuzz {
 
 /// The arguments after the program has run. `backwards` also reverses the loops that it calls independent.
-/// Throws std::runtime_error if it leaves a buffer, uses an unknown name or does not end.
+/// Throws `Race`, or std::runtime_error if it leaves a buffer, uses an unknown name or does not end.
 Tables execute(const lower::Program& program, const Bindings& sizes, Tables arguments, bool backwards);
 
 }  // namespace loopwright::fuzz

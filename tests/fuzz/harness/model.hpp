@@ -6,6 +6,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "loopwright/script/catalog.hpp"
@@ -37,6 +38,7 @@ Term name(std::string word);
 Term binary(std::string op, Term left, Term right);
 /// Leaves out a zero.
 Term plus(Term left, std::int64_t right);
+bool reads_data(const Term& term);
 
 /// A loop over `first <= name < end`, or the statement `target = value` with the id `name`.
 struct Node {
@@ -46,7 +48,17 @@ struct Node {
   std::vector<Node> body;
   Term target, value;
   std::optional<Term> condition;
+  /// The loop is written as a call of a function. Its one statement has only loads whose last subscript walks with it.
+  bool is_call = false;
+  /// This nest and those after it are written as a second kernel, which is fused with the first.
+  bool starts_kernel = false;
 };
+
+inline std::string function_of(const Node& call) { return call.body.front().name + "_function"; }
+inline std::string inner_iname_of(const Node& call) { return call.body.front().name + "_inside"; }
+
+/// Every write of this argument is an atomic update.
+constexpr std::string_view atomic_array = "tally";
 
 struct Rule {
   std::string name, parameter;
@@ -75,6 +87,9 @@ struct Chain {
 
 /// The chain as an `.lpy` file.
 std::string to_lpy(const Chain& chain);
+
+/// How many nests the first of two fused kernels has; 0 if there is just one kernel.
+std::size_t fusion_point(const Chain& chain);
 
 /// The statements in the order of the text.
 std::vector<const Node*> statements_in(const std::vector<Node>& body);

@@ -52,12 +52,21 @@ class KernelMaker {
     entanglement_ = dice_.pick({5, 20, 20, 50});
     chain_.is_totally_ordered = dice_.percent(40);
     if (dice_.percent(40)) add_rule();
+    follows_data_ = dice_.percent(15);
+    bool may_fuse = dice_.percent(20);
+    std::size_t second_kernel = 0;
     Scope scope;
     if (dice_.percent(12)) chain_.body.push_back(define_scalar(scope, constant(dice_.between(1, 5))));
     for (int nests = dice_.pick({1, 1, 2, 2, 3}); nests > 0; --nests) {
       if (dice_.percent(8)) chain_.body.push_back(define_row(scope));
       chain_.body.push_back(loop(scope));
+      if (nests == 1 || !std::exchange(may_fuse, false)) continue;
+      // The second kernel names its loops as the first did, so that fusion joins them.
+      scope = {};
+      inames_ = 0;
+      second_kernel = chain_.body.size();
     }
+    if (second_kernel > 0) chain_.body[second_kernel].starts_kernel = true;
     for (const auto& [array, ends] : extents_) {
       for (const Limit& end : ends) chain_.arrays[array].push_back(term_of(end));
     }
@@ -98,9 +107,43 @@ class KernelMaker {
     if (depth < 3 && dice_.percent(10)) node.body.push_back(define_row(scope));
     for (int items = dice_.pick({1, 1, 1, 2}); items > 0; --items) {
       const bool nests = statements_ < 4 && dice_.percent(depth == 1 ? 55 : depth == 2 ? 15 : 0);
-      node.body.push_back(nests ? loop(scope) : statement(scope));
+      if (nests && follows_data_ && dice_.percent(30)) {
+        add_ragged_loop(node.body, scope);
+      } else if (depth < 3 && dice_.percent(5)) {
+        node.body.push_back(call(scope));
+      } else {
+        node.body.push_back(nests ? loop(scope) : statement(scope));
+      }
     }
     if (node.body.back().is_loop && !scope.scalars.empty()) node.body.push_back(statement(scope));
+    return node;
+  }
+
+  /// A loop whose length is read from data.
+  void add_ragged_loop(std::vector<Node>& body, Scope scope) {
+    const Index length = from_data(dice_.pick(scope.inames));
+    const Term bound{Kind::load, fresh("b", scalars_)};
+    body.push_back(assignment(bound, length.term));
+    Node node{.name = fresh("ijklpqr", inames_), .is_loop = true, .first = constant(0), .end = bound};
+    scope.inames.push_back({name(node.name), length.end});
+    node.body.push_back(statement(scope));
+    body.push_back(std::move(node));
+  }
+
+  Node call(const Scope& scope) {
+    const int length = dice_.between(2, 5);
+    Node node{.name = fresh("ijklpqr", inames_), .is_loop = true, .first = constant(0), .end = constant(length)};
+    const auto row = [&](const std::string& array) {
+      std::vector<Index> subscripts;
+      if (array != "a" && array != "x") subscripts.push_back(shifted(scope.inames.back(), dice_.pick({0, 1, 1, 1})));
+      subscripts.push_back(shifted({name(node.name), {0, 0, length}}, dice_.between(0, 2)));
+      return element(array, subscripts);
+    };
+    const Term target = row(dice_.pick({"a", "c", "c", "c2"}));
+    const Term first = row(dice_.percent(entanglement_ + 15) ? dice_.pick({"a", "c"}) : "y");
+    const Term second = row(dice_.pick({"x", "y"}));
+    node.body = {assignment(target, binary("-", binary("*", first, second), name(node.name)))};
+    node.is_call = true;
     return node;
   }
 
@@ -124,6 +167,10 @@ class KernelMaker {
   }
 
   Node statement(const Scope& scope) {
+    if (dice_.percent(5)) {
+      const Term counter = element(std::string(atomic_array), {subscript(scope)});
+      return assignment(counter, binary("+", counter, value(scope, 1)));
+    }
     const bool to_scalar = !scope.scalars.empty() && dice_.percent(25);
     const Term target = to_scalar ? Term{Kind::load, dice_.pick(scope.scalars)} : written_element(scope);
     Term result = value(scope, 2);
@@ -132,7 +179,7 @@ class KernelMaker {
     if (form < 3) result = binary(form == 0 ? "max" : "+", target, result);
     if (form == 3 || form == 4) result = binary("-", binary("*", constant(3), target), result);
     Node node = assignment(target, std::move(result));
-    if (dice_.percent(15)) node.condition = condition(scope, true);
+    if (dice_.percent(follows_data_ ? 30 : 12)) node.condition = condition(scope, follows_data_);
     return node;
   }
 
@@ -147,8 +194,11 @@ class KernelMaker {
     return element(array, subscripts);
   }
 
+  Index from_data(const Index& index) { return {binary("%", element("x", {index}), constant(4)), {0, 0, 4}}; }
+
   Index subscript(const Scope& scope) {
     const Index index = dice_.pick(scope.inames);
+    if (follows_data_ && dice_.percent(30)) return from_data(index);
     const Index other = dice_.pick(scope.inames);
     const int shift = dice_.between(0, 2);
     switch (dice_.between(0, 11)) {
@@ -248,7 +298,8 @@ class KernelMaker {
 
   Dice dice_;
   Chain chain_;
-  int entanglement_ = 0;  ///< the chance in percent that an access strays onto other iterations' elements
+  int entanglement_ = 0;       ///< the chance in percent that an access strays onto other iterations' elements
+  bool follows_data_ = false;  ///< conditions, subscripts and bounds may read data
   std::string rule_array_;
   std::map<std::string, std::vector<Limit>> extents_;
   std::size_t inames_ = 0, scalars_ = 0, rows_ = 0, statements_ = 0;

@@ -38,7 +38,8 @@ class StepMaker {
         {2, &StepMaker::chunk},  {4, &StepMaker::join_two},  {4, &StepMaker::duplicate}, {5, &StepMaker::fuse},
         {5, &StepMaker::map},    {6, &StepMaker::reduction}, {9, &StepMaker::prefetch},  {6, &StepMaker::rule},
         {4, &StepMaker::buffer}, {7, &StepMaker::temporary}, {2, &StepMaker::layout},    {2, &StepMaker::barrier},
-        {3, &StepMaker::tidy}};
+        {3, &StepMaker::tidy},   {5, &StepMaker::share},     {5, &StepMaker::tune_local}};
+    if (!kernel_.callees.empty() && dice_.percent(25)) return callee();
     std::vector<Maker> makers;
     for (const auto& [weight, maker] : weighted) makers.insert(makers.end(), static_cast<std::size_t>(weight), maker);
     return iname_ ? std::invoke(dice_.pick(makers), this) : std::nullopt;
@@ -173,6 +174,37 @@ class StepMaker {
     return with_placement({"add_prefetch", {dice_.pick(arrays).str(), list_of(sweep())}});
   }
 
+  /// A prefetch for a whole group, as a tiled kernel has it.
+  MaybeStep share() {
+    const Symbols arrays = arguments_among(analysis::variables_read(kernel_, statement_));
+    const auto is_local = [&](Symbol iname) { return kernel_.tag_of(iname).kind == ir::Tag::Kind::local; };
+    if (arrays.empty() || !any_of(nest_, is_local)) return spread();
+    const Symbols tile = filtered(nest_, [&](Symbol iname) {
+      return is_local(iname) || (!kernel_.tag_of(iname).is_hardware() && is_short(iname) && dice_.percent(70));
+    });
+    return Step{"add_prefetch",
+                {dice_.pick(arrays).str(), list_of(tile)},
+                {{"default_tag", "l.auto"}, {"fetch_bounding_box", true}, {"within", own_id()}}};
+  }
+
+  MaybeStep tune_local() {
+    const Symbols fetched =
+        filtered(kernel_.variables.names(), [](Symbol variable) { return variable.str().ends_with("_fetch"); });
+    if (fetched.empty()) return share();
+    const std::string one = dice_.pick(fetched).str();
+    if (dice_.percent(20)) return Step{"swizzle", {one}, {{"bytes", 4}}};
+    return Step{"pipeline", {one}, {{"stages", dice_.between(2, 4)}}};
+  }
+
+  MaybeStep callee() {
+    const ir::Callee& function = kernel_.callees.at(dice_.pick(kernel_.callees.names()));
+    const Symbol iname = dice_.pick(function.kernel->inames.names());
+    return dice_.pick<Step>({{"tag_inames", {fmt::format("{}:{}", iname, short_tag())}},
+                             {"split_iname", {iname.str(), 2}, {{"inner_tag", short_tag()}}},
+                             {"inline_callable_kernel", {function.name.str()}},
+                             {"pack_and_unpack_args_for_call", {function.name.str()}}});
+  }
+
   MaybeStep rule() {
     if (kernel_.rules.empty()) return Step{"extract_subst", {"g", "x[z]", "z"}};
     if (dice_.percent(10)) return Step{"expand_subst"};
@@ -223,6 +255,7 @@ class StepMaker {
     return dice_.pick<Step>({{"fix_parameters", {}, {{"n", chain_.sizes.front().at("n")}}},
                              {"add_inames_for_unused_hw_axes"},
                              {"set_instruction_priority", {own_id(), 5}},
+                             {"set_options", {}, {{"group_band", 2}}},
                              {"simplify_indices"},
                              {"fold_constants"}});
   }

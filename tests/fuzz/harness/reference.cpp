@@ -21,10 +21,6 @@ std::int64_t combine(const std::string& op, std::int64_t left, std::int64_t righ
   return op == "min" ? std::min(left, right) : std::max(left, right);
 }
 
-bool reads_data(const Term& term) {
-  return term.kind == Kind::load || std::any_of(term.operands.begin(), term.operands.end(), reads_data);
-}
-
 /// Whatever is undefined throws std::out_of_range.
 class Interpreter {
  public:

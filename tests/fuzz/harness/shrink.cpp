@@ -66,6 +66,8 @@ class Shrinker {
   void shrink(std::vector<Node>& body) {
     thin_out(body);
     for (Node& node : body) {
+      if (node.starts_kernel) attempt(node.starts_kernel, false);
+      if (node.is_call) attempt(node.is_call, false);
       if (node.is_loop) {
         shrink(node.body);
         continue;
