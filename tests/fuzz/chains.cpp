@@ -39,8 +39,10 @@ TEST_CASE("the judge tells a legal schedule from a refused and from a wrong one"
 TEST_CASE("a cell notices work-items that no barrier keeps apart") {
   const auto after_a_write = [](const Visit& read) {
     Cell cell;
-    cell.note_write({}, 1);
-    return cell.note_read(read);
+    RacingReads racing;
+    cell.note_write({}, 1, racing);
+    cell.note_read(read, racing);
+    return !racing.empty();
   };
   CHECK_FALSE(after_a_write({}));
   CHECK(after_a_write({.item = 1}));

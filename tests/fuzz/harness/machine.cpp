@@ -82,8 +82,8 @@ using Items = std::vector<Item*>;
 /// Runs a group in step: each tree on all the work-items that reach it, and then the next.
 class Machine {
  public:
-  Machine(const lower::Program& program, const Bindings& sizes, bool backwards)
-      : program_(program), backwards_(backwards) {
+  Machine(const lower::Program& program, const Bindings& sizes, bool backwards, RacingReads& racing)
+      : program_(program), backwards_(backwards), racing_(racing) {
     for (const auto& [size, value] : sizes) host_.names.emplace_back(Symbol(size), value);
   }
 
@@ -148,8 +148,12 @@ class Machine {
   }
 
   Visit visit_by(const Item& item, const lower::Buffer& buffer) const {
-    return {launches_, group_, item.number, buffer.space == ir::AddressSpace::global ? fences_ : barriers_,
-            buffer.name == atomic_target_};
+    return {launches_,
+            group_,
+            item.number,
+            buffer.space == ir::AddressSpace::global ? fences_ : barriers_,
+            buffer.name == atomic_target_,
+            reads_};
   }
 
   std::int64_t offset_of(const Expr& load, Item& item) { return load->operands.empty() ? 0 : evaluate(load[0], item); }
@@ -158,15 +162,16 @@ class Machine {
     const lower::Buffer& buffer = program_.buffers.at(load->symbol);
     const std::int64_t offset = offset_of(load, item);
     Cell& cell = cell_of(buffer, offset, item);
-    if (may_race(buffer) && cell.note_read(visit_by(item, buffer)))
-      throw Race(fmt::format("a read of '{}' at offset {} races", buffer.name, offset));
-    return cell.value;
+    if (!may_race(buffer)) return cell.value;
+    ++reads_;
+    cell.note_read(visit_by(item, buffer), racing_);
+    return racing_.contains(reads_) ? Cell::garbage : cell.value;
   }
 
   void write(const Item::Copy& copy, Item& item) {
     const lower::Buffer& buffer = program_.buffers.at(copy.buffer);
     Cell& cell = cell_of(buffer, copy.offset, item);
-    if (may_race(buffer) && cell.note_write(visit_by(item, buffer), copy.value))
+    if (may_race(buffer) && cell.note_write(visit_by(item, buffer), copy.value, racing_))
       throw Race(fmt::format("a write of '{}' at offset {} races", buffer.name, copy.offset));
     cell.value = copy.value;
   }
@@ -342,17 +347,21 @@ class Machine {
 
   const lower::Program& program_;
   bool backwards_;
+  RacingReads& racing_;
   Item host_;
   Stack<Cells> shared_;  ///< global buffers, and the local ones of the group that is running
-  std::int64_t launches_ = 0, group_ = 0, group_size_ = 1, barriers_ = 0, fences_ = 0, statements_ = 0;
+  std::int64_t launches_ = 0, group_ = 0, group_size_ = 1, barriers_ = 0, fences_ = 0, reads_ = 0, statements_ = 0;
   Symbol atomic_target_;
   bool is_in_asynchronous_loop_ = false;
 };
 
 }  // namespace
 
-Tables execute(const lower::Program& program, const Bindings& sizes, Tables arguments, bool backwards) {
-  return Machine(program, sizes, backwards).run(std::move(arguments));
+Tables execute(const lower::Program& program, const Bindings& sizes, const Tables& arguments, bool backwards) {
+  RacingReads racing;
+  Tables results = Machine(program, sizes, backwards, racing).run(arguments);
+  // A prefetch may read more than is used. So reads that race get garbage, which must not reach the results.
+  return racing.empty() ? std::move(results) : Machine(program, sizes, backwards, racing).run(arguments);
 }
 
 }  // namespace loopwright::fuzz

@@ -10,6 +10,6 @@ namespace loopwright::fuzz {
 
 /// The arguments after the program has run. `backwards` also reverses the loops that it calls independent.
 /// Throws `Race`, or std::runtime_error if it leaves a buffer, uses an unknown name or does not end.
-Tables execute(const lower::Program& program, const Bindings& sizes, Tables arguments, bool backwards);
+Tables execute(const lower::Program& program, const Bindings& sizes, const Tables& arguments, bool backwards);
 
 }  // namespace loopwright::fuzz

@@ -19,17 +19,20 @@ void Cell::forget_launches_before(const Visit& visit) {
   writes_.clear();
 }
 
-bool Cell::note_read(const Visit& visit) {
+void Cell::note_read(const Visit& visit, RacingReads& racing) {
   forget_launches_before(visit);
   reads_.push_back(visit);
-  return any_of(writes_, [&](const Write& write) { return are_concurrent(write.visit, visit); });
+  if (any_of(writes_, [&](const Write& write) { return are_concurrent(write.visit, visit); }))
+    racing.insert(visit.number);
 }
 
-bool Cell::note_write(const Visit& visit, std::int64_t stored) {
+bool Cell::note_write(const Visit& visit, std::int64_t stored, RacingReads& racing) {
   forget_launches_before(visit);
   writes_.push_back({visit, stored});
-  return any_of(reads_, [&](const Visit& read) { return are_concurrent(read, visit); }) ||
-         any_of(writes_,
+  for (const Visit& read : reads_) {
+    if (are_concurrent(read, visit)) racing.insert(read.number);
+  }
+  return any_of(writes_,
                 [&](const Write& write) { return write.stored != stored && are_concurrent(write.visit, visit); });
 }
 

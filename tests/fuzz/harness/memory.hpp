@@ -3,6 +3,7 @@
 // The memory of the tree interpreter, which notices a race whatever order the work-items happen to run in.
 
 #include <cstdint>
+#include <set>
 #include <stdexcept>
 #include <vector>
 
@@ -17,7 +18,11 @@ struct Visit {
   std::int64_t launch = 0, group = 0, item = 0;
   std::int64_t barriers = 0;  ///< how many the group has passed, of those that order this kind of memory
   bool is_atomic = false;
+  std::int64_t number = 0;  ///< of the read, among all that the program makes
 };
+
+/// The numbers of the reads that race with a write.
+using RacingReads = std::set<std::int64_t>;
 
 class Cell {
  public:
@@ -25,9 +30,9 @@ class Cell {
   static constexpr std::int64_t garbage = 0x2BADF00D;
   std::int64_t value = garbage;
 
-  /// These return whether the visit races with an earlier one. Storing equal values is no race.
-  bool note_read(const Visit& visit);
-  bool note_write(const Visit& visit, std::int64_t stored);
+  void note_read(const Visit& visit, RacingReads& racing);
+  /// Returns whether it races with a write of another value.
+  bool note_write(const Visit& visit, std::int64_t stored, RacingReads& racing);
 
  private:
   struct Write {
