@@ -128,12 +128,27 @@ class Reindexer {
     return changed;
   }
 
+  /// The inames of a sub-array are its axes, and no loops: only a new name or a shift leaves it what it was.
+  void require_same_elements(const Expr& sub_array) const {
+    const Symbols& swept = sub_array->loops->inames;
+    if (!has_old(swept)) return;
+    if (old_.size() == 1 && fresh_.size() == 1) {
+      const poly::Affine shift = change_.values.at(old_[0]) - poly::Affine(fresh_[0]);
+      if (!shift.mentions(fresh_[0]) && !contains_any(shift.symbols(), swept)) return;
+    }
+    throw error(change_.step.span, "{} is not possible, because {} is an axis of a sub-array", change_.step.description,
+                quote_each(common(old_, swept)))
+        .note(sub_array->span, "it is passed here")
+        .help("transform the function's own loop, or inline the function first");
+  }
+
   /// `hidden` are the parameters of the rule that `expr` is part of.
   Expr reindex(const Expr& expr, const Symbols& hidden) {
     return rewrite(expr, [&](const Expr& node) {
       if (node.is(Kind::name) && !contains(hidden, node->symbol)) {
         if (const auto found = values_.find(node->symbol); found != values_.end()) return found->second.at(node->span);
       }
+      if (node.is(Kind::sub_array)) require_same_elements(node);
       if (node->loops) return with_loops(node, reindex(*node->loops, node->span));
       if (!node.is(Kind::invoke)) return node;
       Node invocation = *node;
