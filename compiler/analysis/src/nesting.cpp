@@ -180,10 +180,10 @@ std::size_t LoopNest::shared_depth(std::size_t one, std::size_t other) const {
 
 LoopNest written_nest(const ir::KernelData& kernel) {
   ir::KernelData written = kernel;
-  // Whoever waits for a drain waited for one of its uses as written, not for all of them.
+  // A stage's statements wait for whatever any of its uses needs, which must not pass on to the other uses.
   for (const ir::Statement& statement : kernel.statements) {
-    if (statement.duty != ir::Duty::drain) continue;
-    written.statements.edit(statement.name, [](ir::Statement& drain) { drain.dependencies.clear(); });
+    if (statement.duty != ir::Duty::drain && statement.duty != ir::Duty::fill) continue;
+    written.statements.edit(statement.name, [](ir::Statement& added) { added.dependencies.clear(); });
   }
   remove_statements(written, filtered(kernel.statements.names(),
                                       [&](Symbol id) { return kernel.statements.at(id).duty != ir::Duty::written; }));
