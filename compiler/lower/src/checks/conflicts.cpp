@@ -217,11 +217,12 @@ class ConflictCheck {
     const Axes harmless = harmless_axes(one, other);
     const std::size_t depth = barrier_depth(one, other);
     const Set at_once = analysis::together(one.scheduled, other.scheduled, depth);
+    const Set in_one_iteration =
+        analysis::together(one.scheduled, other.scheduled, one.scheduled.shared_depth(other.scheduled));
     if (is_global && !are_atomic) {
       const Axes groups = in_use & analysis::group_axes;
       // Groups that store the same value are harmless only if no later iteration stores another.
-      const bool is_repeated =
-          depth > schedule_.launch_of(one).host_depth && (groups & harmless).any() && !(points - at_once).is_empty();
+      const bool is_repeated = (groups & harmless).any() && !(points - in_one_iteration).is_empty();
       report_race(one, other, points & different_place(one, other, is_repeated ? groups : groups & ~harmless), groups,
                   "work-groups");
     }
@@ -231,6 +232,9 @@ class ConflictCheck {
     if (across_lanes.is_empty()) return;
     if (one.statement == other.statement) {
       report_race(one, other, in_group & at_once & different_place(one, other, lanes & ~harmless), lanes, "work-items");
+      // No barrier can part the iterations of an interleaved loop, which may store different values.
+      if ((lanes & harmless).any() && depth < one.scheduled.coordinates.size())
+        report_race(one, other, (across_lanes & at_once) - in_one_iteration, lanes, "work-items");
     }
     const auto need = [&](const Event& first, const Event& second, std::size_t level) {
       BarrierNeed entry{first.statement, second.statement, level,
