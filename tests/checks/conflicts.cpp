@@ -179,3 +179,31 @@ TEST_CASE("a witness names the loops of fused kernels as they were written") {
   CHECK_REFUSED(lowered(fuse_kernels({first, second}, {.data_flow = {{"u", 0, 1}}})),
                 "with n=2, iteration i=1 writes u[1] and iteration i=0 reads it");
 }
+
+TEST_CASE("work-items that store to one element in different turns of an ilp loop race") {
+  const Kernel last = in_order("{[i, j]: 0<=i,j<4 and i=j}", "for i\nfor j\nout[0] = u[j]\nend\nend", "u");
+  CHECK_REFUSED(lowered(tag_inames(last, "i:l.0, j:ilp")), "race on 'out'");
+  CHECK_REFUSED(lowered(tag_inames(last, "i:g.0, j:ilp")), "race on 'out'");
+}
+
+TEST_CASE("a prefetch that two statements share does not reorder them") {
+  const Kernel first = in_order("{[i]: 0<=i<n}", "v[i] = u[i]", "u");
+  const Kernel second = in_order("{[j, k]: 0<=j,k<n}", "u[j] = j\nw[k] = u[k]", "u");
+  CHECK_REFUSED(lowered(add_prefetch(fuse_kernels({first, second}), "u", "i, k")), "'u'", "stale");
+}
+
+TEST_CASE("a step after realize_reduction cannot break a parallel reduction or scan") {
+  const Kernel total = in_order("{[k]: 0<=k<n}", "out[0] = sum(k, u[k])", "u");
+  const Kernel realized = realize_reduction(split_iname(total, "k", 4, {.inner_tag = "l.0"}));
+  check_accepted(total, tag_inames(realized, "k_outer:g.0"), {{"u", host(random_values(13))}});
+  const Kernel running = tag_inames(in_order("{[i, k]: 0<=k<=i<8}", "out[i] = sum(k, u[k])", "u"), "i:l.0");
+  CHECK_REFUSED(lowered(untag_inames(realize_reduction(running, {.force_scan = true}), "i")),
+                "realized for work-items");
+}
+
+TEST_CASE("a step may rename the axis of a sub-array, but not turn it round") {
+  const Kernel count = make_function("{[k]: 0<=k<4}", "y[k] = k", {.name = "count"});
+  const Kernel caller = merge({make_kernel("{[j]: 0<=j<4}", "[j]: out[j] = count()"), count});
+  check_accepted(caller, affine_map_inames(caller, "j", "h", "h = j + 2"), {});
+  CHECK_REFUSED(affine_map_inames(caller, "j", "h", "h = -j"), "'j' is an axis of a sub-array");
+}

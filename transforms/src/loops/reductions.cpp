@@ -83,6 +83,15 @@ Expr with_operand_as_rule(ir::KernelData& kernel, const Expr& reduction, const S
   return ir::with_operands(reduction, {ir::invoke(rule, map_to_vector(inames, ir::name)).at(reduction[0]->span)});
 }
 
+bool reduces_in_parallel(const ir::KernelData& kernel, const ir::Statement& statement) {
+  bool is_parallel = false;
+  ir::for_each_nest(kernel, statement, [&](const ir::Loops& nest) {
+    for (const Symbol iname : without(nest.inames, statement.loops.inames))
+      is_parallel = is_parallel || kernel.tag_of(iname).is_hardware();
+  });
+  return is_parallel;
+}
+
 }  // namespace
 
 script::Functions describe_reductions() {
@@ -114,7 +123,8 @@ script::Functions describe_reductions() {
           Example{domain, row_sums, R"(reduction_arg_to_subst_rule("k"))"}),
       describe<&realize_reduction>(
           "realize_reduction",
-          "Replaces reductions by an accumulator `acc_k` and the statements `ID_k_init` and `ID_k_update`.",
+          "Replaces reductions by an accumulator `acc_k` and the statements `ID_k_init` and `ID_k_update`. A statement "
+          "that reduces over a hardware axis stays as it is.",
           Keyword{"insn_id_filter", &Realize::insn_id_filter, "the ids of the statements; by default all"},
           Keyword{"unknown_types_ok", &Realize::unknown_types_ok, "accept that some types are not known yet"},
           Keyword{"automagic_scans_ok", &Realize::automagic_scans_ok,
@@ -197,8 +207,15 @@ Kernel realize_reduction(const Kernel& kernel, const RealizeReductionOptions& op
     if (options.automagic_scans_ok) how.scan = Scan::where_possible;
     if (options.force_scan || options.force_outer_iname_for_scan) how.scan = Scan::force;
     if (const Text& iname = options.force_outer_iname_for_scan) how.scan_iname = require_iname(data, iname, call).name;
-    const auto is_chosen = [&](const ir::Statement& statement) { return ids.empty() || contains(ids, statement.name); };
-    if (lower::realize_reductions(data, how, is_chosen) == 0) {
+    // What combines the parts of a parallel reduction is right only by construction, so no later step may touch it.
+    bool is_deferred = false;
+    const auto is_chosen = [&](const ir::Statement& statement) {
+      if (!ids.empty() && !contains(ids, statement.name)) return false;
+      const bool is_parallel = reduces_in_parallel(data, statement);
+      is_deferred = is_deferred || (is_parallel && how.scan != Scan::force);
+      return !is_parallel || how.scan == Scan::force;
+    };
+    if (lower::realize_reductions(data, how, is_chosen) == 0 && !is_deferred) {
       throw error(call, "there is no reduction to realize in {}", quote_each(ids.empty() ? Symbols{data.name} : ids));
     }
   });

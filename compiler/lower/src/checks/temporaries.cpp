@@ -8,6 +8,7 @@
 
 #include "checks/checks.hpp"
 #include "loopwright/analysis/flow.hpp"
+#include "loopwright/ir/traverse.hpp"
 #include "loopwright/support/cause.hpp"
 #include "loopwright/support/format.hpp"
 #include "loopwright/support/function_ref.hpp"
@@ -304,6 +305,17 @@ void require_one_launch(const Schedule& schedule, const ir::Variable& accumulato
   }
 }
 
+/// The statements of a parallel scan mean nothing once its loop has left the work-items.
+void require_work_items(const Schedule& schedule, const ir::Variable& lanes) {
+  const auto& [statement, access] = schedule.events.sites(lanes.name).front();
+  const auto is_local = [&](Symbol iname) { return schedule.kernel.tag_of(iname).kind == ir::Tag::Kind::local; };
+  const Symbols inames = common(ir::free_names(access->element->operands.back()), access->loops.inames);
+  if (inames.empty() || any_of(inames, is_local)) return;
+  throw error(schedule.kernel.statements[statement].span, "this scan was realized for work-items, but {} is on none",
+              quote_each(inames))
+      .help("tag the loops before realize_reduction");
+}
+
 }  // namespace
 
 Set unwritten_points(const Schedule& schedule, const Event& read, const std::vector<Event>& writes) {
@@ -333,6 +345,7 @@ bool check_temporaries(const Schedule& schedule) {
     }
     if (variable.is_accumulator) {
       if (variable.space != ir::AddressSpace::global) require_one_launch(schedule, variable);
+      if (variable.space == ir::AddressSpace::local) require_work_items(schedule, variable);
     } else if (!schedule.kernel.options.check_schedule) {
       continue;
     } else if (!schedule.short_lived.contains(variable.name)) {

@@ -77,7 +77,6 @@ Exprs scan(Emitter& emitter, const Scope& scope, const Fold& reduction, Symbol s
   if (!reduction.monoid.is_commutative && adds_out_of_order(additions.loops.domain, folded, reduction.loops)) {
     return fail("its range does not grow at the end");
   }
-  additions.is_checked = false;
   return (tag.kind == ir::Tag::Kind::local ? scan_across_work_items : scan_sequentially)(emitter, scope, additions,
                                                                                          sweep);
 }
