@@ -18,8 +18,11 @@ namespace {
 using Words = std::vector<std::string>;
 
 /// None of these changes a result, except that a multiplication and an addition may be fused, as they are on GPUs.
-Words required_flags() {
-  return {"-std=gnu11",        "-O3", "-fPIC", "-shared", "-fwrapv", "-fno-math-errno", "-fno-trapping-math",
+Words required_flags(const std::string& text) {
+  // At -O3 a compiler may take minutes over thousands of statements.
+  constexpr std::size_t longest_optimised_in_full = std::size_t{256} << 10U;
+  const char* level = text.size() > longest_optimised_in_full ? "-O1" : "-O3";
+  return {"-std=gnu11",        level, "-fPIC", "-shared", "-fwrapv", "-fno-math-errno", "-fno-trapping-math",
           "-ffp-contract=fast"};
 }
 
@@ -33,7 +36,7 @@ Words compiler_command() {
 
 /// Which of the optional flags work follows from the compiler and the processor.
 BuildKey key_of(const codegen::Source& source, const Words& options) {
-  BuildKey key{.tools = {processor_identity()}, .flags = required_flags(), .source = source.text};
+  BuildKey key{.tools = {processor_identity()}, .flags = required_flags(source.text), .source = source.text};
   for (const std::string& word : compiler_command()) {
     if (word.starts_with('-')) {
       key.flags.push_back(word);
@@ -54,7 +57,7 @@ BuildKey key_of(const codegen::Source& source, const Words& options) {
 /// Compiles `text` into the folder's "kernel.so". Returns the log of a failure.
 std::optional<std::string> compile(const ScratchFolder& folder, const std::string& text, const Words& flags) {
   Words command = compiler_command();
-  append(command, required_flags());
+  append(command, required_flags(text));
   append(command, Words{folder.file("kernel.c"), "-o", folder.file("kernel.so")});
   append(command, flags);  // after the source, as they may name libraries
   command.emplace_back("-lm");
