@@ -129,3 +129,26 @@ TEST_CASE("a maximum is one formula or none") {
 }
 
 TEST_CASE("arithmetic past 64 bits is refused") { CHECK_REFUSED(Affine(x) * INT64_MAX * 2, "64 bits"); }
+
+TEST_CASE("emptiness agrees with a search where coefficients are steep") {
+  std::mt19937 random(GENERATE(range(0U, 10U)));
+  const auto number = [&](int most) { return static_cast<int>(random() % static_cast<unsigned>(2 * most + 1)) - most; };
+  for (int trial = 0; trial < 40; ++trial) {
+    // Thin slabs have rational points far more often than integer ones.
+    Set set = cube();
+    for (int slab = 0; slab < 2; ++slab) {
+      const Affine value(Affine(x) * number(15) + Affine(y) * number(15) + Affine(z) * number(15) + number(20));
+      set = set & below(value, 3 + number(2));
+    }
+    INFO(set.str());
+    CHECK(set.is_empty() == points_of(set).empty());
+  }
+}
+
+TEST_CASE("emptiness is decided for unbounded sets and large numbers") {
+  const std::int64_t large = (std::int64_t{1} << 40) + 1;
+  CHECK(equal(Affine(x) * 6 + Affine(y) * 10, Affine(z) * 15 + 1).meets(at_most(1000, x)));
+  CHECK_FALSE(equal(modulo(x, 6), 1).meets(equal(modulo(x, 4), 2)));
+  CHECK(equal(Affine(x) * large, Affine(y) * (large + 2)).meets(below(Affine(x) - 1, large + 2)));
+  CHECK_FALSE(equal(Affine(x) * large, Affine(y) * (large + 2)).meets(below(Affine(x) - 1, large + 1)));
+}
