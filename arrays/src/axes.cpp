@@ -45,7 +45,7 @@ Axes all_axes(int count) {
 
 int checked_axis(int axis, int count) {
   if (axis >= -count && axis < count) return axis < 0 ? axis + count : axis;
-  throw error({}, "there is no axis {} in an array that has {}", axis, count).because(Cause::wrong_value);
+  throw error({}, "there is no axis {} in a {}-dimensional array", axis, count).because(Cause::wrong_value);
 }
 
 Axes checked_axes(const Axes& axes, int count) {

@@ -112,9 +112,9 @@ void forward_to_python(nb::class_<Array>& type) {
                            "prod", "ravel", "squeeze", "sum"}) {
     forward("array", name);
   }
-  for (const char* name :
-       {"fill", "item", "reshape", "set", "transpose", "__array__", "__array_ufunc__", "__bool__", "__complex__",
-        "__float__", "__int__", "__iter__", "__len__", "__matmul__", "__pos__", "__repr__"}) {
+  for (const char* name : {"fill", "item", "reshape", "set", "transpose", "__array__", "__array_ufunc__", "__bool__",
+                           "__complex__", "__copy__", "__deepcopy__", "__float__", "__int__", "__iter__", "__len__",
+                           "__matmul__", "__pos__", "__repr__"}) {
     forward("array._methods", name);
   }
   for (const char* name : {"real", "imag"}) {

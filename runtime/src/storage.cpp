@@ -130,8 +130,8 @@ void Storage::prepare_write() {
 }
 
 void Storage::lend() {
-  is_lent_ = true;
-  prepare_write();
+  // Only the first time, for a recipe that reads lent memory may come here while it runs.
+  if (!is_lent_.exchange(true)) prepare_write();
   memory();
 }
 

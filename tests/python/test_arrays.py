@@ -1,5 +1,6 @@
 """`lp.array` as a Python user meets it. test_array_properties.py compares its values with NumPy's."""
 
+import copy
 import re
 
 import numpy as np
@@ -39,9 +40,12 @@ def test_numpys_functions_and_numbers_stay_on_the_device(a):
     result = np.float64(2) * np.negative(a)
     assert isinstance(result, la.Array) and result.dtype == np.float64
     np.testing.assert_array_equal(result.get(), -2 * HOST)
+    assert isinstance(np.sum(a), la.Array) and float(np.sum(a)) == HOST.sum()
+    snapshot = copy.deepcopy(a)
     assert la.add(a, 1, out=a) is a
     a[0] = [7, 8, 9]
     np.testing.assert_array_equal(a.get(), [[7, 8, 9], *(HOST[1:] + 1)])
+    np.testing.assert_array_equal(snapshot.get(), HOST)
 
 
 def test_products_of_stacks_and_vectors_are_numpys():
@@ -64,8 +68,9 @@ def test_files_and_dlpack_carry_a_view(a, tmp_path):
 
 def test_two_wrappings_of_one_memory_may_overlap():
     host = np.arange(6.0)
-    later = la.from_dlpack(host[1:])
-    later += la.from_dlpack(host[:-1])
+    later, earlier = la.from_dlpack(host[1:]), la.from_dlpack(host[:-1])
+    assert (later - earlier).get().tolist() == [1] * 5
+    later += earlier
     assert host.tolist() == [0, 1, 3, 5, 7, 9]
 
 

@@ -80,6 +80,14 @@ def __int__(self: Array) -> int:
     return int(item(self))
 
 
+def __copy__(self: Array) -> Array:
+    return creation.copy(self)
+
+
+def __deepcopy__(self: Array, memo: object) -> Array:
+    return creation.copy(self)
+
+
 def __len__(self: Array) -> int:
     if self.ndim == 0:
         raise LoopyTypeError("an array with no axes has no length")

@@ -7,46 +7,57 @@ from typing import Any
 
 from loopwright._core import Array, Scalar
 from loopwright.array._arguments import Integers, array_of, core, integers, optional_dtype
-from loopwright.diagnostic import LoopyTypeError
+from loopwright.diagnostic import LoopyTypeError, LoopyValueError
+
+_Axes = Integers | None
+
+
+def _deliver(result: Array, out: Array | None) -> Array:
+    if out is None:
+        return result
+    if array_of(out).shape != result.shape:
+        raise LoopyValueError(f"the result has shape {result.shape}, but 'out' has shape {array_of(out).shape}")
+    array_of(out).fill(result)
+    return out
 
 
 def _reduce(
-    function: Callable[..., Array], a: Array, axis: Integers | None, keepdims: bool, dtype: Any = None
+    function: Callable[..., Array], a: Array, axis: _Axes, dtype: Any, out: Array | None, keepdims: bool
 ) -> Array:
     axes = None if axis is None else integers("axis", axis)
-    return function(array_of(a), axes, bool(keepdims), optional_dtype(dtype))
+    return _deliver(function(array_of(a), axes, bool(keepdims), optional_dtype(dtype)), out)
 
 
-def sum(a: Array, axis: Integers | None = None, dtype: Any = None, *, keepdims: bool = False) -> Array:
-    return _reduce(core.sum, a, axis, keepdims, dtype)
+def sum(a: Array, axis: _Axes = None, dtype: Any = None, out: Array | None = None, keepdims: bool = False) -> Array:
+    return _reduce(core.sum, a, axis, dtype, out, keepdims)
 
 
-def prod(a: Array, axis: Integers | None = None, dtype: Any = None, *, keepdims: bool = False) -> Array:
-    return _reduce(core.prod, a, axis, keepdims, dtype)
+def prod(a: Array, axis: _Axes = None, dtype: Any = None, out: Array | None = None, keepdims: bool = False) -> Array:
+    return _reduce(core.prod, a, axis, dtype, out, keepdims)
 
 
-def mean(a: Array, axis: Integers | None = None, dtype: Any = None, *, keepdims: bool = False) -> Array:
-    return _reduce(core.mean, a, axis, keepdims, dtype)
+def mean(a: Array, axis: _Axes = None, dtype: Any = None, out: Array | None = None, keepdims: bool = False) -> Array:
+    return _reduce(core.mean, a, axis, dtype, out, keepdims)
 
 
-def min(a: Array, axis: Integers | None = None, *, keepdims: bool = False) -> Array:
-    return _reduce(core.min, a, axis, keepdims)
+def min(a: Array, axis: _Axes = None, out: Array | None = None, keepdims: bool = False) -> Array:
+    return _reduce(core.min, a, axis, None, out, keepdims)
 
 
-def max(a: Array, axis: Integers | None = None, *, keepdims: bool = False) -> Array:
-    return _reduce(core.max, a, axis, keepdims)
+def max(a: Array, axis: _Axes = None, out: Array | None = None, keepdims: bool = False) -> Array:
+    return _reduce(core.max, a, axis, None, out, keepdims)
 
 
-def any(a: Array, axis: Integers | None = None, *, keepdims: bool = False) -> Array:
-    return _reduce(core.any, a, axis, keepdims)
+def any(a: Array, axis: _Axes = None, out: Array | None = None, keepdims: bool = False) -> Array:
+    return _reduce(core.any, a, axis, None, out, keepdims)
 
 
-def all(a: Array, axis: Integers | None = None, *, keepdims: bool = False) -> Array:
-    return _reduce(core.all, a, axis, keepdims)
+def all(a: Array, axis: _Axes = None, out: Array | None = None, keepdims: bool = False) -> Array:
+    return _reduce(core.all, a, axis, None, out, keepdims)
 
 
-def cumsum(a: Array, axis: int | None = None, dtype: Any = None) -> Array:
-    return array_of(core.cumsum(array_of(a), axis, optional_dtype(dtype)))
+def cumsum(a: Array, axis: int | None = None, dtype: Any = None, out: Array | None = None) -> Array:
+    return _deliver(core.cumsum(array_of(a), axis, optional_dtype(dtype)), out)
 
 
 def dot(a: Array, b: Array) -> Array:
