@@ -18,7 +18,7 @@ enum class Verdict : std::uint8_t {
   undefined,  ///< the kernel has no meaning, as happens when it is shrunk too far
   // The rest are failures.
   wrong_answer,
-  race,  ///< also a barrier that only part of a group reaches
+  race,  ///< also a barrier or a shuffle that only part of a group reaches
   false_witness,
   false_warning,  ///< of a kernel in which nothing depends on data
   false_refusal,  ///< of the kernel with no steps

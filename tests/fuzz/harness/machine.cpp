@@ -176,12 +176,21 @@ class Machine {
     cell.value = copy.value;
   }
 
+  /// `shuffle(mask, value, distance)`. The mask is a whole warp, or a call that names the width of a row.
+  std::int64_t shuffle(const Expr& call, Item& item) {
+    const std::int64_t width = call[0].is(ir::Kind::call) ? evaluate(call[0][0], item) : 32;
+    const Items row = filtered(*present_, [&](Item* other) { return other->number / width == item.number / width; });
+    if (std::ssize(row) != width) throw Race("only part of a warp reaches a shuffle");
+    return evaluate(call[1], *row.at(static_cast<std::size_t>((item.number % width) ^ evaluate(call[2], item))));
+  }
+
   std::int64_t evaluate(const Expr& expr, Item& item) {
     if (const auto literal = expr.is(ir::Kind::literal) ? std::get_if<std::int64_t>(&expr->value) : nullptr)
       return *literal;
     if (const auto* const value = expr.is(ir::Kind::name) ? latest(item.names, expr->symbol) : nullptr) return *value;
     if (expr.is(ir::Kind::load)) return read(expr, item);
     if (expr.is(ir::Kind::cast)) return fit(evaluate(expr[0], item), expr->dtype);
+    if (expr.is(ir::Kind::call) && expr->symbol.str().starts_with("shuffle")) return shuffle(expr, item);
     if (!expr.is(ir::Kind::apply)) throw std::runtime_error(fmt::format("'{}' has no value", expr));
     const std::int64_t first = evaluate(expr[0], item);
     if (expr.is(Op::select)) return evaluate(expr[first != 0 ? 1 : 2], item);
@@ -301,6 +310,7 @@ class Machine {
       case Tree::Kind::barrier:
         return pass_barrier(tree, items);
       default:
+        present_ = &items;
         for (Item* const item : items) run_alone(tree, *item);
     }
   }
@@ -351,6 +361,7 @@ class Machine {
   Item host_;
   Stack<Cells> shared_;  ///< global buffers, and the local ones of the group that is running
   std::int64_t launches_ = 0, group_ = 0, group_size_ = 1, barriers_ = 0, fences_ = 0, reads_ = 0, statements_ = 0;
+  const Items* present_ = nullptr;  ///< the work-items that run the present statement
   Symbol atomic_target_;
   bool is_in_asynchronous_loop_ = false;
 };
