@@ -5,6 +5,7 @@
 #include <deque>
 #include <stdexcept>
 
+#include "arithmetic.hpp"
 #include "loopwright/ir/traverse.hpp"
 #include "loopwright/support/format.hpp"
 #include "loopwright/support/ranges.hpp"
@@ -18,42 +19,6 @@ using ir::Op;
 using lower::Tree;
 
 constexpr std::int64_t most_statements = 5'000'000;
-
-std::int64_t fit(std::int64_t value, DType dtype) {
-  if (dtype == DType::boolean()) return value != 0 ? 1 : 0;
-  return dtype == DType::int32() ? static_cast<std::int32_t>(value) : value;
-}
-
-std::int64_t calculate(Op op, std::int64_t left, std::int64_t right) {
-  const bool divides =
-      op == Op::floor_divide || op == Op::modulo || op == Op::truncating_divide || op == Op::truncating_modulo;
-  if (divides && right == 0) throw std::runtime_error("a division by zero");
-  // clang-format off
-  switch (op) {
-    case Op::add: return left + right;
-    case Op::subtract: return left - right;
-    case Op::multiply: return left * right;
-    case Op::truncating_divide: return left / right;
-    case Op::truncating_modulo: return left % right;
-    case Op::modulo: return ((left % right) + right) % right;
-    case Op::floor_divide: return (left - calculate(Op::modulo, left, right)) / right;
-    case Op::shift_left: return left << right;
-    case Op::shift_right: return left >> right;
-    case Op::bit_and: return left & right;
-    case Op::bit_or: return left | right;
-    case Op::bit_xor: return left ^ right;
-    case Op::minimum: return std::min(left, right);
-    case Op::maximum: return std::max(left, right);
-    case Op::less: return left < right ? 1 : 0;
-    case Op::less_equal: return left <= right ? 1 : 0;
-    case Op::greater: return left > right ? 1 : 0;
-    case Op::greater_equal: return left >= right ? 1 : 0;
-    case Op::equal: return left == right ? 1 : 0;
-    case Op::not_equal: return left != right ? 1 : 0;
-    default: throw std::runtime_error("an operator that no random kernel has");
-  }
-  // clang-format on
-}
 
 /// Names with their values. The latest of a name hides the earlier ones.
 template <class T>
@@ -78,6 +43,16 @@ struct Item {
   std::deque<std::vector<Copy>> batches{{}};  ///< of unfinished copies; the last is still open
 };
 using Items = std::vector<Item*>;
+
+/// One work-item's iterations of a loop.
+struct Turns {
+  Item* item = nullptr;
+  std::int64_t first = 0, count = 0, delay = 0;
+};
+
+bool holds_barrier(const Tree& tree) {
+  return tree.kind == Tree::Kind::barrier || any_of(tree.body, holds_barrier) || any_of(tree.otherwise, holds_barrier);
+}
 
 /// Runs a group in step: each tree on all the work-items that reach it, and then the next.
 class Machine {
@@ -238,24 +213,36 @@ class Machine {
     ir::visit(loop.body.front().value, check);
   }
 
+  std::vector<Turns> turns_in(const Tree& loop, const Items& items) {
+    std::vector<Turns> all;
+    std::int64_t earliest = INT64_MAX;
+    for (Item* const item : items) {
+      const std::int64_t first = evaluate(loop.lower, *item);
+      const std::int64_t span = (evaluate(loop.upper, *item) - first) * (loop.step > 0 ? 1 : -1);
+      if (span < 0) continue;
+      all.push_back({item, first, (span / std::abs(loop.step)) + 1});
+      earliest = std::min(earliest, first);
+    }
+    // At a barrier all must have taken as many turns; at a shuffle those who start early catch up with the others.
+    if (loop.step > 0 && all.size() > 1 && !holds_barrier(loop)) {
+      for (Turns& own : all) own.delay = (own.first - earliest) / loop.step;
+    }
+    return all;
+  }
+
   void run_loop(const Tree& loop, const Items& items) {
     const bool is_vector = loop.loop_kind == lower::LoopKind::vector;
     const bool is_reversed = backwards_ && (is_vector || loop.loop_kind == lower::LoopKind::simd);
     is_in_asynchronous_loop_ = loop.is_asynchronous;
-    std::vector<std::int64_t> firsts, counts;
-    for (Item* const item : items) {
-      if (is_vector) require_unit_strides(loop, *item);
-      const std::int64_t first = firsts.emplace_back(evaluate(loop.lower, *item));
-      const std::int64_t span = (evaluate(loop.upper, *item) - first) * (loop.step > 0 ? 1 : -1);
-      counts.push_back(span < 0 ? 0 : (span / std::abs(loop.step)) + 1);
-    }
-    for (std::int64_t turn = 0; turn < std::ranges::max(counts); ++turn) {
+    const std::vector<Turns> all = turns_in(loop, items);
+    for (std::int64_t now = 0; any_of(all, [&](const Turns& own) { return now < own.delay + own.count; }); ++now) {
       Items inside;
-      for (std::size_t at = 0; at < items.size(); ++at) {
-        if (turn >= counts[at]) continue;
-        inside.push_back(items[at]);
-        items[at]->names.emplace_back(loop.name,
-                                      firsts[at] + ((is_reversed ? counts[at] - 1 - turn : turn) * loop.step));
+      for (const auto& [item, first, count, delay] : all) {
+        const std::int64_t turn = now - delay;
+        if (turn < 0 || turn >= count) continue;
+        if (is_vector && turn == 0) require_unit_strides(loop, *item);
+        inside.push_back(item);
+        item->names.emplace_back(loop.name, first + ((is_reversed ? count - 1 - turn : turn) * loop.step));
       }
       run(loop.body, inside);
       for (Item* const item : inside) item->names.pop_back();
