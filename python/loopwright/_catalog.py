@@ -40,7 +40,8 @@ def _adopt(core: _core.Kernel, entry: _core.Function, args: tuple[Any, ...], kwa
         keywords = {name: value for name, value in kwargs.items() if value is not model}
         text = args[1] if len(args) > 1 else keywords.pop("options", None)
         return model._derived(core, options=model._extras.options._updated(keywords)._updated(text))
-    return model._derived(core)
+    # What joins kernels gives a whole program.
+    return model._derived(core) if entry.takes_kernel else TranslationUnit(core, model._derived(core)._extras)
 
 
 def _with_callbacks(kernel: Handle, kwargs: dict[str, Any]) -> Handle:

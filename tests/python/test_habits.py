@@ -40,7 +40,9 @@ def test_a_reduction_over_no_inames_is_its_operand():
 
 def test_data_can_flow_from_one_writer_to_another():
     first, second = lp.make_kernel("{[i]: 0<=i<3}", "a[i] = 0"), lp.make_kernel("{[j]: 0<=j<3}", "a[j] = 1")
-    np.testing.assert_array_equal(outputs(lp.fuse_kernels([first, second], data_flow=[("a", 1, 0)]))[0], [0, 0, 0])
+    np.testing.assert_array_equal(
+        outputs(lp.fuse_kernels([first.default_entrypoint, second], data_flow=[("a", 1, 0)]))[0], [0, 0, 0]
+    )
 
 
 def test_reductions_are_fused_unless_one_needs_the_other():
