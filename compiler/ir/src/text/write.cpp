@@ -39,7 +39,8 @@ class Parts {
  public:
   std::string number_of(const void* part, FunctionRef<std::string()> write) {
     if (const auto known = by_address_.find(part); known != by_address_.end()) return std::to_string(known->second);
-    const auto [entry, is_new] = by_text_.emplace(with_ample_stack(write), texts_.size());
+    std::string text = with_ample_stack(write);  // first, since it numbers the parts that this one holds
+    const auto [entry, is_new] = by_text_.emplace(std::move(text), texts_.size());
     if (is_new) texts_.emplace_back(entry->first);
     by_address_.emplace(part, entry->second);
     return std::to_string(entry->second);
