@@ -1,12 +1,10 @@
 // No depth of expression overflows the stack, even that of a thread which has little.
 
-#include <exception>
 #include <string>
-
-#include <pthread.h>
 
 #include "loopwright/loopwright.hpp"
 #include "loopwright/support/format.hpp"
+#include "loopwright/support/stack.hpp"
 #include "testing/load.hpp"
 #include "testing/run.hpp"
 
@@ -16,29 +14,7 @@ namespace {
 constexpr int depth = 3000;
 
 /// With the 128 KiB that musl gives a thread.
-void on_small_stack(FunctionRef<void()> work) {
-  struct Job {
-    FunctionRef<void()> work;
-    std::exception_ptr failure;
-  } job{work, nullptr};
-  const auto run = [](void* given) -> void* {
-    Job& self = *static_cast<Job*>(given);
-    try {
-      self.work();
-    } catch (...) {
-      self.failure = std::current_exception();
-    }
-    return nullptr;
-  };
-  pthread_attr_t attributes;
-  pthread_attr_init(&attributes);
-  pthread_attr_setstacksize(&attributes, std::size_t{128} << 10U);
-  pthread_t thread{};
-  REQUIRE(pthread_create(&thread, &attributes, run, &job) == 0);
-  pthread_join(thread, nullptr);
-  pthread_attr_destroy(&attributes);
-  if (job.failure) std::rethrow_exception(job.failure);
-}
+void on_small_stack(FunctionRef<void()> work) { on_new_stack(work, std::size_t{128} << 10U); }
 
 /// `pattern` for each number below `count`, which is its `{0}`; `{1}` is the next.
 std::string repeated(std::string_view pattern, int count = depth) {

@@ -13,7 +13,6 @@ namespace {
 
 // Enough for the recursions that limits keep short: brackets, blocks and loops nest only some hundred deep.
 constexpr std::size_t reserve_bytes = std::size_t{3} << 20U;
-constexpr std::size_t new_stack_bytes = std::size_t{32} << 20U;
 
 /// The addresses of a thread's stack, which grows downwards. It is empty if the system does not tell.
 struct Extent {
@@ -40,7 +39,7 @@ bool is_stack_low() {
   return here < stack.low + reserve_bytes || here > stack.high;
 }
 
-void on_new_stack(FunctionRef<void()> work) {
+void on_new_stack(FunctionRef<void()> work, std::size_t bytes) {
   struct Job {
     FunctionRef<void()> work;
     std::exception_ptr failure;
@@ -56,7 +55,7 @@ void on_new_stack(FunctionRef<void()> work) {
   };
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
-  pthread_attr_setstacksize(&attributes, new_stack_bytes);
+  pthread_attr_setstacksize(&attributes, bytes);
   pthread_t thread{};
   const int fault = pthread_create(&thread, &attributes, run, &job);
   pthread_attr_destroy(&attributes);

@@ -2,6 +2,7 @@
 
 // Recursion as deep as the user's input, on a thread with any size of stack.
 
+#include <cstddef>
 #include <optional>
 #include <type_traits>
 #include <utility>
@@ -14,7 +15,7 @@ namespace loopwright {
 bool is_stack_low();
 
 /// Runs `work` to its end on a thread of its own, for the sake of that thread's stack.
-void on_new_stack(FunctionRef<void()> work);
+void on_new_stack(FunctionRef<void()> work, std::size_t bytes = std::size_t{32} << 20U);
 
 /// Returns `work()`, having moved to a new stack if this one is low. Every deep recursion passes through here.
 template <class Work>
