@@ -37,7 +37,7 @@ class CudaModule final : public Module {
               fmt::format("find the kernel '{}'", function.name));
     const auto shared_bytes = static_cast<unsigned>(function.dynamic_local_bytes);
     reserve_shared_memory(kernel, shared_bytes);
-    kernels_.push_back({kernel, shared_bytes});
+    kernels_.push_back({kernel, shared_bytes, is_hopper_or_later_ && function.pairs_groups});
     return kernels_.size() - 1;
   }
 
@@ -45,17 +45,16 @@ class CudaModule final : public Module {
               const Parameters& parameters) const override {
     const auto narrow = [](std::int64_t count) { return static_cast<unsigned>(count); };
     const cu::InContext scope(context_);
-    const unsigned shared_bytes = kernels_[function].shared_bytes + static_cast<unsigned>(parameters.local_bytes);
-    if (parameters.local_bytes > 0) reserve_shared_memory(kernels_[function].handle, shared_bytes);
     const LoadedKernel& kernel = kernels_[function];
+    const unsigned shared_bytes = kernel.shared_bytes + static_cast<unsigned>(parameters.local_bytes);
+    if (parameters.local_bytes > 0) reserve_shared_memory(kernel.handle, shared_bytes);
     auto* const stream = static_cast<cu::Stream>(queue.native());
     auto* const addresses = const_cast<void**>(parameters.addresses.data());
-    const cu::Status status =
-        kernel.pairs_groups && groups[0] % 2 == 0
-            ? launch_in_pairs(kernel.handle, groups, group_size, kernel.shared_bytes, stream, addresses)
-            : cu::api().launch(kernel.handle, narrow(groups[0]), narrow(groups[1]), narrow(groups[2]),
-                               narrow(group_size[0]), narrow(group_size[1]), narrow(group_size[2]), kernel.shared_bytes,
-                               stream, addresses, nullptr);
+    const cu::Status status = kernel.pairs_groups && groups[0] % 2 == 0
+                                  ? launch_in_pairs(kernel.handle, groups, group_size, shared_bytes, stream, addresses)
+                                  : cu::api().launch(kernel.handle, narrow(groups[0]), narrow(groups[1]),
+                                                     narrow(groups[2]), narrow(group_size[0]), narrow(group_size[1]),
+                                                     narrow(group_size[2]), shared_bytes, stream, addresses, nullptr);
     if (status == cu::launch_out_of_resources) throw GroupTooLarge();
     cu::check(status, "launch a kernel");
   }
