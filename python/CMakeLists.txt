@@ -37,6 +37,7 @@ endforeach()
 
 add_custom_command(OUTPUT ${package}/__init__.pyi
                    COMMAND Python::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/write_stubs.py ${CMAKE_CURRENT_BINARY_DIR}
+                   COMMAND Python::Interpreter -m compileall -q ${package}  # as pip does
                    DEPENDS loopwright_python write_stubs.py loopwright/__init__.py)
 add_custom_target(loopwright_python_stubs ALL DEPENDS ${package}/__init__.pyi)
 

@@ -133,7 +133,7 @@ nb::object PythonCall::output(std::string_view name, const Array& array, nb::han
   const auto passed = std::ranges::find(passed_, name, &Passed::name);
   const Kind kind = passed != passed_.end() ? passed->kind : Kind::other;
   if (kind == Kind::numpy) write_back(passed->object, array);
-  if (kind == Kind::pyopencl) note_write(passed->object, event);
+  if (kind == Kind::pyopencl) note_write(passed->object, array.device(), event);
   if (kind == Kind::numpy || (kind > Kind::numpy && new_outputs_ != Kind::numpy)) return nb::borrow(passed->object);
 
   if (pyopencl_outputs_) return pyopencl_outputs_->convert(array, event);

@@ -145,7 +145,8 @@ Scalar scalar_of(nb::handle number, DType declared) {
   PyObject* raw = number.ptr();
   if (kind_of(number) != Kind::number) {
     const DType dtype = element_type(number, declared);
-    const auto bytes = nb::cast<nb::bytes>(number.attr("tobytes")());
+    const HostView view(number);
+    const std::span bytes = view.packed_bytes();
     if (bytes.size() != dtype.size()) throw error({}, "expected a single value").because(Cause::wrong_type);
     return Scalar::from_bytes(dtype, bytes.data());
   }

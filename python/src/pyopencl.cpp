@@ -1,5 +1,8 @@
 #include "pyopencl.hpp"
 
+#include <array>
+#include <unordered_map>
+
 #include "foreign_arrays.hpp"
 #include "loopwright/support/cause.hpp"
 #include "loopwright/support/format.hpp"
@@ -67,6 +70,59 @@ void require_opencl(const Device& device) {
   throw error({}, "PyOpenCL's objects need an OpenCL queue, not {}", device.id()).because(Cause::wrong_type);
 }
 
+/// The attributes that say where an array's elements are: its memory, shape, strides and offset.
+using Parts = std::array<nb::object, 4>;
+
+Parts parts_of(nb::handle array) {
+  return {array.attr("base_data"), array.attr("shape"), array.attr("strides"), array.attr("offset")};
+}
+
+Array wrap_array(const Parts& parts, DType dtype, const Device& device) {
+  const auto& [memory, shape, byte_strides, byte_offset] = parts;
+  const std::optional<Shape> strides = in_elements(to_shape(byte_strides), dtype);
+  const auto offset = nb::cast<std::int64_t>(byte_offset);
+  const auto size = static_cast<std::int64_t>(dtype.size());
+  if (!strides || offset % size != 0) {
+    throw error({}, "the array's strides and offset must be whole elements of {}", dtype).because(Cause::wrong_value);
+  }
+  Layout layout{to_shape(shape), *strides, offset / size};
+  if (layout.shape.size() != layout.strides.size()) throw error({}, "the array lacks a stride for each axis");
+  if (layout.size() == 0) return empty(device, std::move(layout.shape), dtype);
+  // A cl_mem is retained, and nothing but its object keeps shared virtual memory alive.
+  const Owner owner = is_a(memory, api().object_type) ? Owner() : keep_alive(memory);
+  return {device, dtype, std::move(layout), wrap_memory(memory, device, owner)};
+}
+
+/// What was made of a PyOpenCL array, kept while that lives: wrapping one takes a tenth of a call. As an attribute
+/// of the array, it would get into its pickles.
+struct Wrapped {
+  Parts parts;
+  Array array;
+  nb::object own_write;  ///< an event of the array's that is in our queue, and so needs no waiting for
+  nb::object watcher;    ///< the weak reference that erases this
+};
+auto& wrapped_arrays = *new std::unordered_map<PyObject*, Wrapped>;
+
+Wrapped* find_wrapped(nb::handle array) {
+  const auto found = wrapped_arrays.find(array.ptr());
+  return found != wrapped_arrays.end() ? &found->second : nullptr;
+}
+
+PyObject* forget(PyObject* address, PyObject* /*watcher*/) {
+  // Out of the map before it is destroyed, which may run any code.
+  const auto entry = wrapped_arrays.extract(static_cast<PyObject*>(PyLong_AsVoidPtr(address)));
+  Py_RETURN_NONE;
+}
+
+Wrapped remember(nb::handle array, Wrapped wrapped) {
+  static PyMethodDef method{"forget", forget, METH_O, nullptr};
+  const nb::object callback = nb::steal(PyCFunction_New(&method, to_address(array.ptr()).ptr()));
+  wrapped.watcher = nb::weakref(array, callback);
+  const auto former = wrapped_arrays.extract(array.ptr());
+  wrapped_arrays.emplace(array.ptr(), wrapped);
+  return wrapped;
+}
+
 }  // namespace
 
 bool is_pyopencl_queue(nb::handle object) { return is_imported() && is_a(object, api().queue_type); }
@@ -88,22 +144,16 @@ Device from_pyopencl_queue(nb::handle queue) {
 Array from_pyopencl(nb::handle array, const Device& device, DType declared) {
   require_opencl(device);
   const DType dtype = element_type(array, declared);
-  const std::optional<Shape> strides = in_elements(to_shape(array.attr("strides")), dtype);
-  const auto offset = nb::cast<std::int64_t>(array.attr("offset"));
-  const auto size = static_cast<std::int64_t>(dtype.size());
-  if (!strides || offset % size != 0) {
-    throw error({}, "the array's strides and offset must be whole elements of {}", dtype).because(Cause::wrong_value);
+  const Parts parts = parts_of(array);
+  const Wrapped* known = find_wrapped(array);
+  const bool is_current =
+      known != nullptr && known->array.dtype() == dtype && known->array.device() == device &&
+      std::ranges::equal(known->parts, parts, [](nb::handle one, nb::handle other) { return one.is(other); });
+  const Wrapped wrapped = is_current ? *known : remember(array, {parts, wrap_array(parts, dtype, device)});
+  for (const nb::handle event : nb::tuple(nb::getattr(array, "events"))) {
+    if (!event.is(wrapped.own_write)) device.wait_for(from_pyopencl_event(event, device));
   }
-  Layout layout{to_shape(array.attr("shape")), *strides, offset / size};
-  if (layout.shape.size() != layout.strides.size()) throw error({}, "the array lacks a stride for each axis");
-  if (layout.size() == 0) return empty(device, std::move(layout.shape), dtype);
-
-  for (const nb::handle event : nb::tuple(nb::getattr(array, "events")))
-    device.wait_for(from_pyopencl_event(event, device));
-  const nb::object memory = array.attr("base_data");
-  // A cl_mem is retained, and nothing but its object keeps shared virtual memory alive.
-  const Owner owner = is_a(memory, api().object_type) ? Owner() : keep_alive(memory);
-  return {device, dtype, std::move(layout), wrap_memory(memory, device, owner)};
+  return wrapped.array;
 }
 
 Event from_pyopencl_event(nb::handle event, const Device& device) {
@@ -117,13 +167,16 @@ Event from_pyopencl_event(nb::handle event, const Device& device) {
 
 nb::object to_pyopencl_event(const Event& event) { return api().wrap_event(to_address(event.native())); }
 
-void note_write(nb::handle array, nb::handle event) {
+void note_write(nb::handle array, const Device& device, nb::handle event) {
   auto events = nb::cast<nb::list>(array.attr("events"));
   // It stands for the plain events before it. Dropping one of another class could make the host wait.
   for (std::size_t at = events.size(); at-- > 0;) {
     if (nb::object(events[at]).type().is(api().event_type)) nb::del(events[at]);
   }
   events.append(event);
+  if (Wrapped* known = find_wrapped(array); known != nullptr && known->array.device() == device) {
+    const nb::object former = std::exchange(known->own_write, nb::borrow(event));
+  }
 }
 
 Device PyOpenClOutputs::allocating(const Device& device) {

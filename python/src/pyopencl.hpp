@@ -22,7 +22,7 @@ Array from_pyopencl(nb::handle array, const Device& device, DType declared);
 Event from_pyopencl_event(nb::handle event, const Device& device);
 nb::object to_pyopencl_event(const Event& event);
 /// Tells PyOpenCL's later operations on the array to wait for the event, which follows all that the array has.
-void note_write(nb::handle array, nb::handle event);
+void note_write(nb::handle array, const Device& device, nb::handle event);
 
 /// Makes arrays whose memory PyOpenCL can own. Our own pool could not tell when PyOpenCL is done with a buffer.
 class PyOpenClOutputs {

@@ -83,3 +83,15 @@ def test_an_array_of_another_context_is_refused(cl, queue):
         twice(queue, a=cl.array.zeros(other, 3, np.float32))
     with pytest.raises(lp.LoopyError, match="need an OpenCL queue"):
         twice("c", a=cl.array.zeros(other, 3, np.float32))
+
+
+def test_a_call_sees_an_array_as_it_is_now_and_keeps_none_alive(cl, queue):
+    pool = cl.tools.MemoryPool(cl.tools.ImmediateAllocator(queue))
+    a = cl.array.to_device(queue, np.arange(4, dtype=np.float32), allocator=pool)
+    assert twice(queue, a=a)[1][0].get().tolist() == [0, 2, 4, 6]
+    a.shape, a.offset = (2,), 8
+    assert twice(cl.CommandQueue(queue.context), a=a)[1][0].get().tolist() == [4, 6]
+    a.offset = 4
+    assert twice(queue, a=a)[1][0].get().tolist() == [2, 4]
+    del a
+    assert pool.active_blocks == 0
