@@ -12,6 +12,7 @@ import numpy as np
 from harness import Bench, BenchmarkError, Row, Skip, median_seconds, wall_seconds
 
 CALLS = 10  # between two waits
+LONG_CALL = 0.05  # seconds, beside which a wait costs nothing
 GPU_SIDE = 16384  # of a square array of float32, which then has 1 GiB
 PROCESSOR_SIDES = (4096, 128)
 CHECKED_SIDE = 301
@@ -73,12 +74,14 @@ def pyopencl_library(device_name: str) -> Library:
 
 
 def seconds_of(library: Library, call: Callable[[], Any]) -> float:
-    def batch() -> None:
-        for _ in range(CALLS):
+    def batch(calls: int) -> None:
+        for _ in range(calls):
             library.start(call())
         library.finish()
 
-    return median_seconds(lambda: wall_seconds(batch)) / CALLS
+    batch(1)  # which builds the kernels
+    calls = CALLS if wall_seconds(lambda: batch(1)) < LONG_CALL else 1
+    return median_seconds(lambda: wall_seconds(lambda: batch(calls))) / calls
 
 
 def random_squares(side: int, count: int) -> list[Any]:
@@ -98,13 +101,15 @@ def stream_rows(bench: Bench, device: Any, ours: Library, peer: Library, side: i
     hosts, small = random_squares(side, 3 if cases else 0), random_squares(CHECKED_SIDE, 3)
     operands = {library: [library.to_device(host) for host in hosts] for library in (ours, peer)}
 
+    unit, scale = ("GB/s", 1e-9) if device.is_gpu else ("MB/s", 1e-6)
+
     def rate(case: Case, library: Library) -> float:
-        return case.passes * 4e-9 * side**2 / seconds_of(library, lambda: case.run(library, *operands[library]))
+        return case.passes * 4 * scale * side**2 / seconds_of(library, lambda: case.run(library, *operands[library]))
 
     for case in cases:
         got, wanted = (case.run(library, *map(library.to_device, small)) for library in (ours, numpy))
         check(case.name, got.get(), wanted)
-        yield Row(names[case], device.name, "GB/s", rate(case, ours), peer.name, rate(case, peer))
+        yield Row(names[case], device.name, unit, rate(case, ours), peer.name, rate(case, peer))
 
 
 def product_row(name: str, arrays: Any, device: Any, dtype: str, ops: str) -> Row:

@@ -7,8 +7,10 @@
 namespace loopwright::runtime {
 
 Kernel schedule_map(const Kernel& kernel, const std::string& iname, const DeviceInfo& device, int unrolled) {
-  // A processor's compiler vectorises a plain loop by itself.
-  if (!device.is_gpu) return split_iname(kernel, iname, 16384, {.outer_tag = "g.0"});
+  // A processor's compiler vectorises a plain loop by itself. OpenCL's math is slow enough to share out small arrays
+  // too.
+  if (!device.is_gpu)
+    return split_iname(kernel, iname, device.target == Target::c ? 16384 : 2048, {.outer_tag = "g.0"});
   const std::int64_t lanes = std::min<std::int64_t>(256, device.limits.work_items);
   const Kernel groups = split_iname(kernel, iname, unrolled * lanes, {.outer_tag = "g.0"});
   return split_iname(groups, iname + "_inner", lanes, {.outer_tag = "unr", .inner_tag = "l.0"});
