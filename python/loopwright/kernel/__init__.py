@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from enum import IntEnum
 from functools import cached_property, partial
 from types import MappingProxyType
@@ -36,6 +36,16 @@ class LoopKernel(Handle, Taggable):
     @cached_property
     def _view(self) -> _core.View:
         return _core.View(self._core)
+
+    @cached_property
+    def _program(self) -> Callable[..., tuple[Any, Any]]:
+        from loopwright.translation_unit import make_program
+
+        return make_program(self)
+
+    def __call__(self, *args: Any, **kwargs: Any) -> tuple[Any, Any]:
+        """Runs it, as the program that has it as its entry point."""
+        return self._program(*args, **kwargs)
 
     def copy(self, **kwargs: Any) -> LoopKernel:
         """With other values for some of the attributes that hold its parts, such as `args` or `instructions`."""
