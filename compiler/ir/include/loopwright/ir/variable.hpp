@@ -54,7 +54,8 @@ struct Variable {
   Symbol base_storage;                                        ///< temporaries that name the same one share memory
   /// Lowering made it, and its statements are in order by construction.
   bool is_accumulator = false;
-  int stages = 1;         ///< the copies of a pipelined prefetch, which is filled `stages - 1` iterations ahead
+  /// It is fetched `stages - 1` iterations ahead: a temporary into that many more copies, an argument into the caches.
+  int stages = 1;
   int swizzle_bytes = 0;  ///< if not 0, each row is permuted in units of this size, against bank conflicts
   bool is_bulk = false;   ///< a pipelined fill is one bulk copy, where the device has those
   Span span;
