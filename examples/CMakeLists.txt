@@ -29,3 +29,6 @@ else()
 endif()
 
 add_test(NAME example_mandelbrot COMMAND loopwright_cli check ${CMAKE_CURRENT_SOURCE_DIR}/mandelbrot.lpy --target c)
+
+get_directory_property(tests TESTS)
+set_property(TEST ${tests} APPEND PROPERTY ENVIRONMENT LOOPWRIGHT_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache)

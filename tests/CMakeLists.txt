@@ -7,13 +7,14 @@ list(FILTER support_sources EXCLUDE REGEX "/main.cpp$")
 add_library(loopwright_testing STATIC ${support_sources})
 loopwright_own_target(loopwright_testing)
 target_include_directories(loopwright_testing PUBLIC support)
-target_compile_definitions(loopwright_testing PUBLIC LOOPWRIGHT_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
-                           LOOPWRIGHT_BINARY_DIR="${PROJECT_BINARY_DIR}")
+# One file knows where the checkout is, so that a compiler cache serves the rest in any folder.
+set_source_files_properties(support/paths.cpp PROPERTIES COMPILE_DEFINITIONS
+                            "LOOPWRIGHT_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\";LOOPWRIGHT_BINARY_DIR=\"${PROJECT_BINARY_DIR}\"")
 target_link_libraries(loopwright_testing PUBLIC loopwright::loopwright Catch2::Catch2 Threads::Threads)
 # A test's time goes into the library and into compiling kernels, so optimising its own code would only slow the build.
 target_compile_options(loopwright_testing PUBLIC -O0)
 if(LOOPWRIGHT_PRECOMPILE)
-  target_precompile_headers(loopwright_testing PRIVATE ${loopwright_common_headers} support/testing/catch.hpp)
+  target_precompile_headers(loopwright_testing PRIVATE ${loopwright_common_headers} <testing/catch.hpp>)
 endif()
 
 # Apart, since Catch2 2 compiles itself in this file, which a precompiled header would prevent.

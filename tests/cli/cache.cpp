@@ -5,6 +5,7 @@
 
 #include "loopwright/support/files.hpp"
 #include "runtime/src/backends/cuda/nvrtc.hpp"
+#include "testing/paths.hpp"
 #include "testing/run.hpp"
 #include "tool.hpp"
 
@@ -127,7 +128,7 @@ TEST_CASE("a full cache drops what was used longest ago") {
 
 TEST_CASE("processes that start together share one entry") {
   const Sandbox box;
-  const std::string tool = LOOPWRIGHT_BINARY_DIR "/bin/loopwright";
+  const std::string tool = testing::built_path("bin/loopwright");
   const std::string rank = "env LOOPWRIGHT_CACHE_DIR=\"$1/cache\" \"$0\" run \"$1/k.lpy\" --target c";
   REQUIRE(runtime::run_program(
       {"sh", "-c", "for rank in 1 2 3 4; do " + rank + " > \"$1/out$rank\" 2>&1 & done; wait", tool, box.path(".")}));

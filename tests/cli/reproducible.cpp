@@ -10,6 +10,7 @@
 #include "loopwright/support/ranges.hpp"
 #include "testing/catch.hpp"
 #include "testing/load.hpp"
+#include "testing/paths.hpp"
 #include "tool.hpp"
 
 namespace loopwright::testing {
@@ -23,8 +24,8 @@ struct Job {
 /// The examples and the applications, with the targets in turn.
 std::vector<Job> all_jobs() {
   std::vector<std::string> paths;
-  for (const char* folder : {"/examples", "/tests/conformance/cases/apps"}) {
-    for (const auto& file : std::filesystem::directory_iterator(LOOPWRIGHT_SOURCE_DIR + std::string(folder))) {
+  for (const char* folder : {"examples", "tests/conformance/cases/apps"}) {
+    for (const auto& file : std::filesystem::directory_iterator(testing::source_path(folder))) {
       if (file.path().extension() == ".lpy" || file.path().extension() == ".loopy") paths.push_back(file.path());
     }
   }
@@ -66,7 +67,7 @@ TEST_CASE("threads that compile in different orders write what a fresh process w
 
 TEST_CASE("--time-passes names the steps and the passes, and leaves the source alone") {
   const Tool tool;
-  const std::string path = LOOPWRIGHT_SOURCE_DIR "/examples/transpose.lpy";
+  const std::string path = testing::source_path("examples/transpose.lpy");
   const Outcome timed = tool({"compile", path, "--time-passes"});
   CHECK(timed.out == tool({"compile", path}).out);
   check_contains(timed.err, {"split_iname", "check conflicts", "print the source", "total"});

@@ -11,6 +11,7 @@
 #include "loopwright/support/files.hpp"
 #include "loopwright/support/ranges.hpp"
 #include "testing/catch.hpp"
+#include "testing/paths.hpp"
 
 namespace loopwright::testing {
 namespace {
@@ -25,7 +26,7 @@ bool is_setting(const std::string& word) {
 Outcome Tool::operator()(std::vector<std::string> words, const std::string& input) const {
   const auto command =
       std::find_if(words.begin(), words.end(), [](const std::string& word) { return !is_setting(word); });
-  words.insert(command, LOOPWRIGHT_BINARY_DIR "/bin/loopwright");
+  words.insert(command, testing::built_path("bin/loopwright"));
   words.insert(words.begin(), "env");
   std::vector<char*> arguments =
       map_to_vector(words, [](const std::string& word) { return const_cast<char*>(word.c_str()); });

@@ -6,6 +6,7 @@
 #include "loopwright/ir/kernel_data.hpp"
 #include "loopwright/support/files.hpp"
 #include "testing/load.hpp"
+#include "testing/paths.hpp"
 #include "testing/run.hpp"
 
 namespace loopwright {
@@ -55,7 +56,7 @@ std::string comment(const std::string& example, const std::string& label) {
 }
 
 std::vector<std::string> examples() {
-  std::istringstream page(read_file(LOOPWRIGHT_SOURCE_DIR "/docs/language.md"));
+  std::istringstream page(read_file(testing::source_path("docs/language.md")));
   std::vector<std::string> found;
   for (std::string line; std::getline(page, line);) {
     if (line != "```lpy") continue;

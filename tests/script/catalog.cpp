@@ -7,6 +7,7 @@
 #include "loopwright/support/files.hpp"
 #include "loopwright/support/ranges.hpp"
 #include "testing/load.hpp"
+#include "testing/paths.hpp"
 #include "testing/run.hpp"
 
 namespace loopwright::script {
@@ -58,7 +59,7 @@ TEST_CASE("each transformation has an example, whose kernel runs and keeps its r
 TEST_CASE("the reference page is current") {
   INFO("run: build/bin/loopwright transformations --markdown > docs/transformations.md");
   const bool is_current =
-      read_file(LOOPWRIGHT_SOURCE_DIR "/docs/transformations.md") == reference_page(transforms::catalog());
+      read_file(testing::source_path("docs/transformations.md")) == reference_page(transforms::catalog());
   CHECK(is_current);
 }
 

@@ -6,6 +6,7 @@
 #include "loopwright/support/files.hpp"
 #include "loopwright/support/format.hpp"
 #include "testing/load.hpp"
+#include "testing/paths.hpp"
 #include "testing/run.hpp"
 
 namespace loopwright::testing {
@@ -145,7 +146,7 @@ TEST_CASE("reductions over warps and groups give the sequential result") {
 }
 
 Kernel example(const std::string& name, const script::LoadOptions& options) {
-  return load_lpy(read_file(fmt::format("{}/examples/{}.lpy", LOOPWRIGHT_SOURCE_DIR, name)), options).kernel;
+  return load_lpy(read_file(testing::source_path(fmt::format("examples/{}.lpy", name))), options).kernel;
 }
 
 TEST_CASE("the examples' schedules agree with their kernels at sizes that no tile divides") {

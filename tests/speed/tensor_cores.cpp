@@ -10,6 +10,7 @@
 #include "loopwright/support/format.hpp"
 #include "loopwright/support/ranges.hpp"
 #include "testing/load.hpp"
+#include "testing/paths.hpp"
 #include "testing/run.hpp"
 
 namespace loopwright::testing {
@@ -138,7 +139,7 @@ TEST_CASE("a sum that ends before its arrays do takes in nothing from beyond") {
 }
 
 TEST_CASE("the attention example gives the softmax of all scores, with its weights in registers on CUDA") {
-  std::string text = read_file(LOOPWRIGHT_SOURCE_DIR "/examples/attention.lpy");
+  std::string text = read_file(testing::source_path("examples/attention.lpy"));
   const bool uses_mma = GENERATE(false, true);
   if (uses_mma) text = std::regex_replace(text, std::regex("wgmma_64x[0-9]+x16"), "mma_16x16x16");
   const Kernel kernel = load_lpy(text, {.schedule = "hopper", .definitions = {{"WARPS", "4"}}}).kernel;

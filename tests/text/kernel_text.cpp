@@ -12,6 +12,7 @@
 #include "loopwright/support/stable_hash.hpp"
 #include "loopwright/support/text.hpp"
 #include "testing/load.hpp"
+#include "testing/paths.hpp"
 #include "testing/run.hpp"
 
 using namespace loopwright;
@@ -19,7 +20,7 @@ using namespace loopwright::testing;
 
 namespace {
 
-const std::string folder = LOOPWRIGHT_SOURCE_DIR "/tests/text/";
+const std::string folder = testing::source_path("tests/text/");
 
 Kernel doubling() { return make_kernel("{[i]: 0<=i<n}", "out[i] = 2*a[i]"); }
 
@@ -55,9 +56,8 @@ Kernel with_value(const ir::Expr& value) {
 
 TEST_CASE("every conformance kernel and example reads back with the same source or the same refusal") {
   std::size_t count = 0;
-  for (const char* place : {"/tests/conformance/cases", "/examples"}) {
-    for (const auto& entry :
-         std::filesystem::recursive_directory_iterator(LOOPWRIGHT_SOURCE_DIR + std::string(place))) {
+  for (const char* place : {"tests/conformance/cases", "examples"}) {
+    for (const auto& entry : std::filesystem::recursive_directory_iterator(testing::source_path(place))) {
       const std::string path = entry.path();
       if ((!path.ends_with(".loopy") && !path.ends_with(".lpy")) || path.find("/errors/") != std::string::npos)
         continue;

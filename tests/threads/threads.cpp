@@ -7,6 +7,7 @@
 
 #include "loopwright/loopwright.hpp"
 #include "runtime/src/system/system.hpp"
+#include "testing/paths.hpp"
 #include "testing/run.hpp"
 
 using namespace loopwright;
@@ -57,7 +58,7 @@ class EmptyCache {
 TEST_CASE("threads read, schedule and lower kernels, and get the same source") {
   const auto source = [] {
     Device::list();
-    const Kernel kernel = load_kernel(LOOPWRIGHT_SOURCE_DIR "/examples/transpose.lpy", Target::cuda);
+    const Kernel kernel = load_kernel(testing::source_path("examples/transpose.lpy"), Target::cuda);
     return generate_code(kernel_from_text(to_text(kernel)), Target::cuda).device_code;
   };
   std::vector<std::string> sources(thread_count);
