@@ -100,6 +100,28 @@ std::string Library::machine_vector(DType element, std::size_t most) {
   return identifier;
 }
 
+std::string Library::streaming_store(DType element, std::size_t most) {
+  // A vector can only be streamed to a multiple of its size. Elsewhere its words go one by one, and the processor
+  // gathers them into lines again.
+  constexpr std::string_view text = R"c(static inline void {0}({1}* to, {2} value) {{
+#if defined(__x86_64__) && defined(__AVX__)
+  if (sizeof value >= 16 && (unsigned long)to % sizeof value == 0) {{
+    __asm__("vmovntps %1, %0" : "=m"(*({2}*)to) : "v"(value));
+    return;
+  }}
+  #pragma GCC unroll 16
+  for (unsigned lane = 0; lane < sizeof value / sizeof *to; ++lane)
+    __asm__("movnti %1, %0" : "=m"(to[lane]) : "r"(value[lane]));
+#else
+  *({2}*)to = value;
+#endif
+}})c";
+  const std::string vector = machine_vector(element, most);
+  std::string identifier = "lw_stream_" + vector.substr(3);
+  add_unique(functions_, fmt::format(text, identifier, type(element), vector));
+  return identifier;
+}
+
 std::string Library::define_struct(DType dtype) {
   std::string identifier = dtype.kind() == Kind::record ? names_.of_record(dtype) : "lw_" + dtype.str();
   const auto name_of = [&](const DType::Field& field) { return field_identifier(dtype, field.name); };

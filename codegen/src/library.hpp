@@ -25,6 +25,8 @@ class Library {
   bool is_native_vector(DType dtype) const;
   /// C only: the widest vector of the processor that holds at most `most` elements, at any address.
   std::string machine_vector(DType element, std::size_t most);
+  /// C only: a function that stores such a vector at an element's address, past the caches if the processor can.
+  std::string streaming_store(DType element, std::size_t most);
 
   /// A helper, or else the function of the math library. "make" builds a vector, record or complex number from parts.
   std::string function(std::string_view name, DType dtype);

@@ -27,12 +27,21 @@ void write_copy(Block& block, const lower::Tree& loop) {
   block.line(fmt::format("{} = {};", vector_at(block, first_of(copy.targets[0], loop), type, false), source));
 }
 
+/// Processors stream words and vectors of 16 bytes or more, and nothing smaller.
+bool is_streamed(const lower::Program& program, const lower::Tree& loop) {
+  const Expr& target = loop.body[0].targets[0];
+  const std::size_t bytes = target->dtype.size();
+  return program.buffers.at(target->symbol).is_streamed && bytes >= 4 &&
+         bytes * static_cast<std::size_t>(loop.count) >= 16;
+}
+
 /// The loop steps by as many elements as the processor's vectors hold, so one source suits them all.
 void write_arithmetic(Block& block, const lower::Tree& loop) {
   Context& context = block.context;
   const lower::Tree& assignment = loop.body[0];
   const DType element = assignment.value->dtype;
-  const std::string type = context.library.machine_vector(element, static_cast<std::size_t>(loop.count));
+  const auto lanes = static_cast<std::size_t>(loop.count);
+  const std::string type = context.library.machine_vector(element, lanes);
   const std::string& lane = context.names.of(loop.name);
   block.line(fmt::format("#pragma GCC unroll {}", loop.count));
   block.open(fmt::format("for ({0} {1} = 0; {1} < {2}; {1} += sizeof({3}) / sizeof({4}))",
@@ -53,7 +62,12 @@ void write_arithmetic(Block& block, const lower::Tree& loop) {
   const std::string text =
       loaded.empty() ? fmt::format("({})({}) - ({}){{0}}", context.library.type(element), block.print(value), type)
                      : block.print(value);
-  block.line(fmt::format("{} = {};", vector_at(block, assignment.targets[0], type, false), text));
+  if (is_streamed(context.program, loop)) {
+    block.line(fmt::format("{}(&{}, {});", context.library.streaming_store(element, lanes),
+                           block.print(assignment.targets[0]), text));
+  } else {
+    block.line(fmt::format("{} = {};", vector_at(block, assignment.targets[0], type, false), text));
+  }
   block.close();
 }
 

@@ -82,6 +82,7 @@ TEST_CASE("steps for speed that cannot work are refused") {
       {R"(pipeline("a_fetch", stages=0))", "1 to 16 stages"},
       {"pipeline(\"a_fetch\")\npipeline(\"b_fetch\", stages=3)", "'a_fetch' in the same loop has 2"},
       {R"(fetch_ahead("a_fetch"))", "only an argument can be fetched ahead"},
+      {R"(stream_stores("a_fetch"))", "only stores to an argument can be streamed"},
       {R"(fetch_ahead("a", iterations=-1))", "iterations ahead, not -1"},
       {"pipeline(\"a_fetch\")\npipeline(\"b_fetch\", bulk=True)", "only one of it and 'a_fetch'"},
       {"add_padding(\"a_fetch\", 0, 12)\npipeline(\"a_fetch\", bulk=True)", "it is not packed"},
@@ -101,6 +102,28 @@ TEST_CASE("fetching ahead changes no answer, even far past an array's end") {
                                      R"(split_iname("j", 4, inner_tag="vec")
                                         fetch_ahead("b, c"))");
   check_same_results(scheduled(product, ""), scheduled(product, steps), factors(21));
+}
+
+TEST_CASE("streamed stores are seen by later launches, aligned or not") {
+  const std::string rows = R"(domain <[i, j, k, l]: 0<=i, j, k, l<n>
+                              x[i, j] = 2*y[i, j] {id=first}
+                              ... gbarrier {id=wait, dep=first}
+                              z[k, l] = x[l, k] {dep=wait})";
+  const std::string steps = fmt::format(R"(split_iname("j", {}, inner_tag="vec")
+                                           tag_inames("i:g.0, k:g.0")
+                                           stream_stores("x"))",
+                                        GENERATE(2, 4, 16));
+  const std::int64_t n = GENERATE(32, 37);
+  check_same_results(scheduled(rows, ""), scheduled(rows, steps), {{"y", random<double>({n, n})}});
+  check_same_results(scheduled(rows, ""), scheduled(rows, steps), {{"y", random({n, n})}});
+}
+
+TEST_CASE("math on whole vectors gives each lane its own result") {
+  const std::string waves = R"(domain <[i]: 0<=i<n>
+                               x[i] = sin(1e6*y[i]*(i % 2) + x[i]) + atan2(log(10 + x[i]), y[i]) * exp(y[0]/8))";
+  const std::string steps = fmt::format(R"(split_iname("i", {}, inner_tag="vec"))", GENERATE(2, 16, 32));
+  const Arguments arguments{{"x", random<double>({71})}, {"y", random<double>({71}, 1)}};
+  check_same_results(scheduled(waves, ""), scheduled(waves, steps), arguments);
 }
 
 TEST_CASE("only a box with aligned rows is copied in bulk") {

@@ -38,6 +38,7 @@ const script::Catalog& catalog() {
                                               "simplify_indices",
                                               "pipeline",
                                               "fetch_ahead",
+                                              "stream_stores",
                                               "swizzle",
                                               "alias_temporaries",
                                               "allocate_temporaries_for_base_storage",

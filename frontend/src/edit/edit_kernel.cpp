@@ -212,6 +212,7 @@ class Editor {
       kernel.variables.edit(name, [&](ir::Variable& variable) {
         variable.stages = old->stages;
         variable.is_bulk = old->is_bulk;
+        variable.is_streamed = old->is_streamed;
         variable.swizzle_bytes = old->swizzle_bytes;
         variable.pipelined_by = old->pipelined_by;
         variable.swizzled_by = old->swizzled_by;

@@ -27,6 +27,7 @@ script::Functions data_functions() {
       describe_set_temporary_address_space(),
       describe_pipeline(),
       describe_fetch_ahead(),
+      describe_stream_stores(),
       describe_swizzle(),
       describe_alias_temporaries(),
       describe_allocate_temporaries_for_base_storage(),

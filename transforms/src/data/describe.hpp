@@ -29,6 +29,7 @@ script::Function describe_change_arg_to_image();
 script::Function describe_set_temporary_address_space();
 script::Function describe_pipeline();
 script::Function describe_fetch_ahead();
+script::Function describe_stream_stores();
 script::Function describe_swizzle();
 script::Function describe_alias_temporaries();
 script::Function describe_allocate_temporaries_for_base_storage();

@@ -176,6 +176,7 @@ inline auto describe(Of<Variable>) {
       field("is_accumulator", &Variable::is_accumulator),
       field("stages", &Variable::stages, 1),
       field("is_bulk", &Variable::is_bulk),
+      field("is_streamed", &Variable::is_streamed),
       field("swizzle_bytes", &Variable::swizzle_bytes),
       field("span", &Variable::span),
       field("pipelined_by", &Variable::pipelined_by),

@@ -129,6 +129,7 @@ Symbols add_buffers(const Schedule& schedule, const ir::KernelData& kernel, Inde
                   .space = variable.space,
                   .is_argument = variable.is_argument(),
                   .is_written = any_of(sites, [](const auto& site) { return site.second->is_write; }),
+                  .is_streamed = variable.is_streamed,
                   .alignment = variable.alignment};
     if (variable.is_argument()) {
       program.buffers.put(std::move(buffer));

@@ -5,7 +5,9 @@
 
 #include "loopwright/ir/affine_expr.hpp"
 #include "loopwright/poly/bounds.hpp"
+#include "loopwright/support/format.hpp"
 #include "loopwright/support/ranges.hpp"
+#include "loopwright/support/text.hpp"
 #include "trees/buffers.hpp"
 #include "trees/walk.hpp"
 
@@ -18,6 +20,12 @@ using ir::Op;
 using poly::Set;
 
 constexpr std::uint32_t tallest = 24;
+constexpr std::int64_t most_opencl_lanes = 16;
+
+/// OpenCL's compilers for processors call these for one lane at a time, unless they are given vectors.
+constexpr std::string_view long_functions =
+    "acos acosh asin asinh atan atan2 atanh cbrt cos cosh erf erfc exp exp10 exp2 expm1 log log10 log1p log2 pow sin "
+    "sinh tan tanh";
 
 /// Three aligned words hold six of the eight elements, wherever the run starts.
 constexpr std::string_view load_halves_text = R"ptx(
@@ -70,6 +78,16 @@ bool fills_a_gpu_vector(DType type, std::int64_t count) {
   return count > 1 && type.fields().empty() && (bytes == 8 || bytes == 16);
 }
 
+std::string vector_call_text(const std::string& name, const Expr& call, std::int64_t lanes) {
+  std::vector<std::string> parameters, operands;
+  for (std::size_t at = 0; at < call->operands.size(); ++at) {
+    parameters.push_back(fmt::format("__private lw_use_T_{}* lw_{}", call->dtype, at));
+    operands.push_back(fmt::format("vload{}(0, lw_{})", lanes, at));
+  }
+  return fmt::format("static inline void {}({}) {{\n  vstore{}({}({}), 0, lw_0);\n}}", name, join(parameters), lanes,
+                     call->symbol, join(operands));
+}
+
 class Packer {
  public:
   Packer(const Tree& loop, const Set& known, Indexer& indexer, Program& program)
@@ -102,6 +120,11 @@ class Packer {
       trees.push_back(loading(packed.back().second, node));
       return packed.back().second;
     });
+    if (program_.target == Target::opencl && header_.count <= most_opencl_lanes) {
+      assignment.value = ir::rewrite(assignment.value, [&](const Expr& node) {
+        return is_long_call(node) ? called_on_vectors(trees, node) : node;
+      });
+    }
     const Expr target = assignment.targets[0];
     const bool is_stored_whole = is_aligned_run(target);
     if (is_stored_whole && packed.size() == 1 && assignment.value == packed[0].second) {
@@ -134,12 +157,33 @@ class Packer {
     return buffer.space == ir::AddressSpace::global && !buffer.is_written && !buffer.may_alias && !buffer.initializer;
   }
 
+  bool is_long_call(const Expr& node) const {
+    return node.is(Kind::call) && node->dtype.is_real() && node->dtype.size() >= 4 &&
+           !program_.c_functions.contains(node->symbol) &&
+           contains(split_list(long_functions, ' '), node->symbol.str()) && mentions(node, header_.name);
+  }
+
   Expr first_of(const Expr& run) const { return ir::substitute(run, {{header_.name, header_.lower}}); }
 
   Tree loading(const Expr& pack, const Expr& run) {
     if (is_aligned_run(run)) return looping({.value = run, .targets = {pack}}, LoopKind::vector);
     add_unique(program_.preambles, std::string(load_halves_text));
     return {.kind = Tree::Kind::instruction, .targets = {first_of(pack), first_of(run)}, .text = "lw_load_halves"};
+  }
+
+  /// Gathers each operand in a pack, and calls the function once for all lanes. Its results replace the first pack.
+  Expr called_on_vectors(Trees& trees, const Expr& call) {
+    const ir::Exprs packs = map_to_vector(call->operands, [&](const Expr& operand) {
+      const Expr pack = new_pack(call);
+      trees.push_back(looping({.value = operand, .targets = {pack}}, LoopKind::simd));
+      return pack;
+    });
+    const std::string name = fmt::format("lw_{}_{}_of_{}", call->symbol, header_.count, call->dtype);
+    add_unique(program_.preambles, vector_call_text(name, call, header_.count));
+    trees.push_back({.kind = Tree::Kind::instruction,
+                     .targets = map_to_vector(packs, [&](const Expr& pack) { return first_of(pack); }),
+                     .text = name});
+    return packs[0];
   }
 
   Expr new_pack(const Expr& run) {

@@ -200,6 +200,9 @@ struct FetchAheadOptions {
 Kernel fetch_ahead(const Kernel& kernel, const Names& arrays, const FetchAheadOptions& options = {},
                    const CallSite& call = CallSite());
 
+/// On the C target, `vec` loops store to the arguments past the caches, which saves reading each line first.
+Kernel stream_stores(const Kernel& kernel, const Names& arrays, const CallSite& call = CallSite());
+
 struct SwizzleOptions {
   int bytes = 16;  ///< the size of the units that move whole
 };

@@ -56,8 +56,9 @@ struct Variable {
   bool is_accumulator = false;
   /// It is fetched `stages - 1` iterations ahead: a temporary into that many more copies, an argument into the caches.
   int stages = 1;
-  int swizzle_bytes = 0;  ///< if not 0, each row is permuted in units of this size, against bank conflicts
-  bool is_bulk = false;   ///< a pipelined fill is one bulk copy, where the device has those
+  int swizzle_bytes = 0;     ///< if not 0, each row is permuted in units of this size, against bank conflicts
+  bool is_bulk = false;      ///< a pipelined fill is one bulk copy, where the device has those
+  bool is_streamed = false;  ///< whole vectors are stored to this argument past the caches, where the processor can
   Span span;
   Step pipelined_by, swizzled_by;
   Step placed_by;         ///< the step that made it, or chose its address space or its storage

@@ -71,7 +71,8 @@ struct Buffer {
   ir::AddressSpace space = ir::AddressSpace::global;
   bool is_argument = false;
   bool is_written = false;
-  bool may_alias = false;  ///< another name reaches the same memory, so it is not `restrict`
+  bool may_alias = false;    ///< another name reaches the same memory, so it is not `restrict`
+  bool is_streamed = false;  ///< vector loops store to it past the caches
   /// In elements, over the arguments; a literal unless global. Missing for a private or local scalar, and for an
   /// argument.
   ir::Expr length;
