@@ -1,0 +1,104 @@
+#pragma once
+
+// A function or subroutine of an imperative language, as its reader found it. A reader resolves names and types and
+// knows nothing of domains; `to_lpy` does all the rest, alike for every language.
+//
+// Expressions are `ir::Expr`s with the source's meaning and positions:
+//  - A scalar of any sort, and an array that is passed whole, is an `ir::name`. An element is an `ir::load` whose
+//    subscripts count as the source does.
+//  - Every node has the `dtype` in which the source computes it. Operands are converted to it, apart from conditions,
+//    subscripts, shift counts and integer exponents. The two sides of a comparison have one type, and its own is bool.
+//  - Integers divide by `Op::truncating_divide` and `Op::truncating_modulo`.
+//  - An `ir::call` names a built-in function of the kernel language.
+
+#include <cstdint>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "loopwright/ir/expr.hpp"
+
+namespace loopwright::imported {
+
+struct Axis {
+  ir::Expr first;   ///< the lowest subscript; 0 if null
+  ir::Expr length;  ///< null if the source does not say, as for `double *a` and `a(*)`
+};
+
+struct Variable {
+  enum class Role : std::uint8_t {
+    local,
+    by_value,      ///< a scalar argument whose changes the caller does not see
+    by_reference,  ///< an array argument, or a scalar that is a result if it is assigned
+  };
+
+  Symbol name;  ///< unique in its routine
+  DType dtype;
+  Role role = Role::local;
+  std::vector<Axis> axes;  ///< none for a scalar
+  bool is_column_major = false;
+  Span span;
+};
+
+struct Statement;
+using Statements = std::vector<Statement>;
+
+/// The value is converted to the target's type.
+struct Assignment {
+  ir::Expr target, value;
+};
+
+/// `for (counter = first; condition; counter += step) body`. The counter is an integer variable of the routine.
+struct Loop {
+  Symbol counter;
+  ir::Expr first, condition, step;
+  /// Fortran's rule: the bounds and the step keep the values that they had at the start, whatever the body assigns.
+  bool reads_bounds_once = false;
+  Statements body;
+};
+
+struct While {
+  ir::Expr condition;
+  Statements body;
+};
+
+struct Branch {
+  ir::Expr condition;
+  Statements then, otherwise;
+};
+
+/// Of another routine, with an argument for each of its own. An array is passed whole, or as a load with some
+/// `frontend::slice`s among its subscripts, whose `stop` is one past the last subscript.
+struct Call {
+  Symbol routine;
+  ir::Exprs arguments;
+};
+
+struct Statement {
+  std::variant<Assignment, Loop, While, Branch, Call> action;
+  Span span;
+  Symbols tags;  ///< for matches; they pass to the statements inside
+  Symbol id;     ///< of an assignment or a call, if it is to have one
+};
+
+struct Routine {
+  Symbol name;
+  std::vector<Variable> variables;  ///< the arguments among them are in the caller's order
+  Statements body;
+  Span span;
+};
+
+struct WritingOptions {
+  /// Every iname counts from 0, so that `do i = 1, n` with `a(i)` becomes `0 <= i < n` with `a[i]`. Otherwise a loop
+  /// that counts up keeps its values.
+  bool counts_from_zero = false;
+  /// Whether `a[i*n + j]`, in an array of one axis with no length, may become `a[i, j]`.
+  bool recovers_axes = false;
+};
+
+/// The text of an `.lpy` file that runs in the same order: a `function` block for each routine that another calls, and
+/// a `kernel` block for each of the rest, in their order. Arguments keep their names. The loops over `i` are named `i`,
+/// `i_1`, `i_2` and so on. What the kernel language cannot say is an error at its place in the source.
+std::string to_lpy(const std::vector<Routine>& routines, const WritingOptions& options = {});
+
+}  // namespace loopwright::imported
