@@ -46,4 +46,5 @@ function(loopwright_layer folder)
 
   target_sources(loopwright PRIVATE $<TARGET_OBJECTS:loopwright_${name}>)
   target_include_directories(loopwright PUBLIC $<BUILD_INTERFACE:${root}/include>)
+  set_property(GLOBAL APPEND PROPERTY loopwright_header_folders ${root}/include/loopwright)
 endfunction()

@@ -25,7 +25,7 @@ if(MPI_FOUND AND MPIEXEC_EXECUTABLE)
       PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe OMP_NUM_THREADS=1)
   set_tests_properties(example_mpi_heat PROPERTIES PROCESSORS 2 TIMEOUT 300 ENVIRONMENT "${settings}")
 else()
-  message(STATUS "examples/mpi_heat.cpp is left out: it needs MPI.")
+  loopwright_leave_out("examples/mpi_heat.cpp" "MPI")
 endif()
 
 add_test(NAME example_mandelbrot COMMAND loopwright_cli check ${CMAKE_CURRENT_SOURCE_DIR}/mandelbrot.lpy --target c)

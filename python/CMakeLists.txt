@@ -10,7 +10,7 @@ if(NOT nanobind_FOUND)
   if(SKBUILD)
     message(FATAL_ERROR "The Python module needs the headers of Python 3.10 or later (python3-dev), and nanobind.")
   endif()
-  message(STATUS "The Python module is left out: it needs the headers of Python 3.10 or later, and nanobind.")
+  loopwright_leave_out("the Python module" "the headers of Python 3.10 or later, and nanobind")
   return()
 endif()
 

@@ -1,7 +1,5 @@
 # Each folder of C++ files is one small executable, test_<folder>, so that a change builds only the tests it needs.
 
-find_package(Catch2 REQUIRED)
-
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 list(FILTER support_sources EXCLUDE REGEX "/main.cpp$")
 add_library(loopwright_testing STATIC ${support_sources})
@@ -49,7 +47,6 @@ target_include_directories(test_runtime PRIVATE ${PROJECT_SOURCE_DIR}/runtime/sr
 target_include_directories(test_transforms PRIVATE ${PROJECT_SOURCE_DIR}/transforms/src)
 
 # Random chains of transformations: test_fuzz judges a few hundred, and tools/fuzz as many as asked.
-find_package(CLI11 REQUIRED)
 file(GLOB harness_sources CONFIGURE_DEPENDS fuzz/harness/*.cpp)
 add_library(loopwright_fuzzing STATIC ${harness_sources})
 loopwright_own_target(loopwright_fuzzing)
@@ -60,9 +57,9 @@ add_executable(loopwright_fuzz fuzz/driver/main.cpp)
 loopwright_own_target(loopwright_fuzz)
 target_link_libraries(loopwright_fuzz PRIVATE loopwright_fuzzing CLI11::CLI11)
 
-find_package(Python 3 COMPONENTS Interpreter)
+find_package(Python 3 QUIET COMPONENTS Interpreter)
 if(NOT Python_FOUND)
-  message(WARNING "The conformance cases are left out: they need Python 3 with NumPy.")
+  loopwright_leave_out("the part of the test suite that is in Python" "Python 3 with NumPy and pytest")
   return()
 endif()
 cmake_host_system_information(RESULT cores QUERY NUMBER_OF_LOGICAL_CORES)

@@ -77,7 +77,7 @@ configure() {
   local folder=$1 fresh=()
   shift
   [ -f "$folder/CMakeCache.txt" ] || fresh=(-G Ninja -DCMAKE_BUILD_TYPE=Release)
-  cmake -S . -B "$folder" --log-level=WARNING "${fresh[@]}" "$@"
+  cmake -S . -B "$folder" --log-level=NOTICE "${fresh[@]}" "$@"
 }
 
 # build [TARGET]
