@@ -130,7 +130,12 @@ Array Array::with_tags(ArrayTags tags) const {
 Array Array::copy_to(const Device& device, Layout layout) const {
   if (layout.shape != shape()) throw error({}, "cannot copy an array of shape {} to shape {}", shape(), layout.shape);
   Array copy(device, dtype(), std::move(layout));
-  copy.write(bytes());
+  if (device == this->device() && is_packed(this->layout(), Order::c) && is_packed(copy.layout(), Order::c)) {
+    device.copy(copy.buffer(), first_byte(copy), buffer(), first_byte(*this), bytes_in(size(), dtype()));
+    device.queue().finish();  // as a write does, so that any queue may use the copy
+  } else {
+    copy.write(bytes());
+  }
   return copy;
 }
 

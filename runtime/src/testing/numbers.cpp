@@ -11,17 +11,31 @@
 namespace loopwright::runtime {
 namespace {
 
+template <class T>
+T load(const std::byte* address) {
+  T value{};
+  std::memcpy(&value, address, sizeof value);
+  return value;
+}
+
 /// One real or integer inside an element.
 struct Part {
   DType type;
   std::size_t offset = 0;
+  // Asked of the type once, as a large array has millions of parts.
+  std::size_t size = type.size();
+  bool is_real = type.is_real();
 
   /// All bits set is a NaN in every real type, but the common -1 in an integer.
-  std::byte blank() const { return type.is_real() ? std::byte{0xFF} : std::byte{0xA5}; }
+  std::byte blank() const { return is_real ? std::byte{0xFF} : std::byte{0xA5}; }
   bool is_blank(const std::byte* element) const {
-    return all_of(std::span(element + offset, type.size()), [&](std::byte each) { return each == blank(); });
+    return all_of(std::span(element + offset, size), [&](std::byte each) { return each == blank(); });
   }
-  double value(const std::byte* element) const { return as_complex(load_number(type, element + offset)).real(); }
+  double value(const std::byte* element) const {
+    if (is_real && size == sizeof(float)) return load<float>(element + offset);
+    if (is_real && size == sizeof(double)) return load<double>(element + offset);
+    return as_complex(load_number(type, element + offset)).real();
+  }
 };
 
 std::vector<Part> parts_of(DType dtype, std::size_t offset = 0) {
@@ -36,7 +50,8 @@ std::vector<Part> parts_of(DType dtype, std::size_t offset = 0) {
 template <class Bytes, class Visitor>
 void for_each_part(DType dtype, Bytes& bytes, const Visitor& visitor) {
   const std::vector<Part> parts = parts_of(dtype);
-  for (std::size_t start = 0; start < bytes.size(); start += dtype.size()) {
+  const std::size_t width = dtype.size();
+  for (std::size_t start = 0; start < bytes.size(); start += width) {
     for (const Part& part : parts) visitor(part, &bytes[start]);
   }
 }
@@ -61,11 +76,11 @@ Number random_number(DType type, const Distribution& distribution, std::mt19937_
 
 double error_of(const Part& part, const std::byte* actual, const std::byte* expected, double scale) {
   constexpr double infinite = std::numeric_limits<double>::infinity();
-  if (std::memcmp(actual + part.offset, expected + part.offset, part.type.size()) == 0) return 0;
+  if (std::memcmp(actual + part.offset, expected + part.offset, part.size) == 0) return 0;
   const double got = part.value(actual);
   const double wanted = part.value(expected);
   if (part.is_blank(actual) || part.is_blank(expected)) return std::isnan(got) && std::isnan(wanted) ? 0 : infinite;
-  if (got == wanted || (std::isnan(got) && std::isnan(wanted))) return part.type.is_real() ? 0 : infinite;
+  if (got == wanted || (std::isnan(got) && std::isnan(wanted))) return part.is_real ? 0 : infinite;
   return std::isfinite(got) && std::isfinite(wanted) ? std::abs(got - wanted) / (scale > 0 ? scale : 1) : infinite;
 }
 
@@ -92,7 +107,7 @@ Array random_array(DType dtype, const Shape& shape, const Distribution& distribu
 
 Array blank_array(DType dtype, const Shape& shape) {
   return filled_array(dtype, shape, [](const Part& part, std::byte* element) {
-    std::fill_n(element + part.offset, part.type.size(), part.blank());
+    std::fill_n(element + part.offset, part.size, part.blank());
   });
 }
 
@@ -108,7 +123,7 @@ bool has_non_finite(const Array& array) {
 double rounding_tolerance(DType dtype) {
   double tolerance = 0;
   for (const Part& part : parts_of(dtype)) {
-    if (!part.type.is_real()) continue;
+    if (!part.is_real) continue;
     const int fraction_bits = part.type == DType::float64()   ? 52
                               : part.type == DType::float32() ? 23
                               : part.type == DType("float16") ? 10
@@ -122,10 +137,11 @@ Comparison compare(const std::string& name, const Array& actual, const Array& ex
   const DType dtype = expected.dtype();
   const std::vector<std::byte> got = actual.bytes();
   const std::vector<std::byte> wanted = expected.bytes();
+  if (got == wanted) return {};
   double real_scale = 0;
   double integer_scale = 0;
   for_each_part(dtype, wanted, [&](const Part& part, const std::byte* element) {
-    double& scale = part.type.is_real() ? real_scale : integer_scale;
+    double& scale = part.is_real ? real_scale : integer_scale;
     const double value = part.value(element);
     if (std::isfinite(value) && !part.is_blank(element)) scale = std::max(scale, std::abs(value));
   });
@@ -134,9 +150,9 @@ Comparison compare(const std::string& name, const Array& actual, const Array& ex
   const std::byte* last_wrong = nullptr;
   for_each_part(dtype, wanted, [&](const Part& part, const std::byte* element) {
     const std::ptrdiff_t start = element - wanted.data();
-    const double error = error_of(part, got.data() + start, element, part.type.is_real() ? real_scale : integer_scale);
+    const double error = error_of(part, got.data() + start, element, part.is_real ? real_scale : integer_scale);
     comparison.max_error = std::max(comparison.max_error, error);
-    if (error <= (part.type.is_real() ? tolerance : 0) || std::exchange(last_wrong, element) == element) return;
+    if (error <= (part.is_real ? tolerance : 0) || std::exchange(last_wrong, element) == element) return;
     if (comparison.wrong_count++ > 0) return;
     comparison.first_wrong =
         fmt::format("{} {}", element_name(name, expected.shape(), start / static_cast<std::ptrdiff_t>(dtype.size())),

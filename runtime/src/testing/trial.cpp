@@ -63,12 +63,7 @@ double bytes_moved(const Binding& binding) {
 }
 
 std::optional<double> flops_of(const Kernel& kernel, const Binding& binding) {
-  ir::KernelData typed = *kernel;
-  for (const lower::Argument& argument : binding.code->program().arguments) {
-    if (!typed.variables.contains(argument.name)) continue;
-    typed.variables.edit(argument.name, [&](ir::Variable& variable) { variable.dtype = argument.dtype; });
-  }
-  const Count flops = floating_point_operations(get_op_map(typed));
+  const Count flops = floating_point_operations(get_op_map(with_dtypes_of(kernel, binding.code->program())));
   if (!flops.is_exact()) return std::nullopt;
   SizeValues sizes;
   for (const auto& [name, value] : binding.integers()) sizes.emplace(name.str(), value);
@@ -85,6 +80,15 @@ bool has_argument(const Kernel& kernel, std::string_view name) {
 Arguments arguments_for(const Kernel& kernel, Arguments arguments) {
   std::erase_if(arguments, [&](const auto& entry) { return !has_argument(kernel, entry.first); });
   return arguments;
+}
+
+Kernel with_dtypes_of(const Kernel& kernel, const lower::Program& program) {
+  ir::KernelData typed = *kernel;
+  for (const lower::Argument& argument : program.arguments) {
+    if (!typed.variables.contains(argument.name)) continue;
+    typed.variables.edit(argument.name, [&](ir::Variable& variable) { variable.dtype = argument.dtype; });
+  }
+  return typed;
 }
 
 Kernel guarded(const Kernel& kernel) {
@@ -148,6 +152,11 @@ Measurement measure(const Kernel& kernel, const Binding& binding, double timing_
   if (const std::optional<double> flops = flops_of(kernel, binding)) result.gflops = giga_rate(*flops);
   result.gbytes_per_second = giga_rate(bytes_moved(binding));
   return result;
+}
+
+std::string duration_text(double seconds) {
+  if (seconds < 1e-3) return fmt::format("{:.3g} us", seconds * 1e6);
+  return seconds < 1 ? fmt::format("{:.4g} ms", seconds * 1e3) : fmt::format("{:.4g} s", seconds);
 }
 
 }  // namespace loopwright::runtime

@@ -12,6 +12,9 @@ bool has_argument(const Kernel& kernel, std::string_view name);
 /// Those of the arguments that the kernel has.
 Arguments arguments_for(const Kernel& kernel, Arguments arguments);
 
+/// The same kernel, with the types that its arguments have in a program that was lowered from it.
+Kernel with_dtypes_of(const Kernel& kernel, const lower::Program& program);
+
 /// The same kernel, which tests its subscripts as it runs and gives no warnings.
 Kernel guarded(const Kernel& kernel);
 
@@ -21,6 +24,7 @@ class Trial {
   Trial(const Kernel& kernel, const Device& device, const Arguments& parameters, const ExecutorOptions& options = {});
 
   const lower::Program& program() const { return foreseen_.code->program(); }
+  const poly::Point& sizes() const { return foreseen_.plan->sizes.values; }
 
   /// The parameters with all sizes, and on the host random values for the other inputs and blanks for the other
   /// outputs. Random reals lie between `lowest_real` and 1. Integers suit the subscripts that the kernel checks.
@@ -41,5 +45,8 @@ class Trial {
 
 /// Times a call that has run before.
 Measurement measure(const Kernel& kernel, const Binding& binding, double timing_seconds);
+
+/// "12.5 ms"
+std::string duration_text(double seconds);
 
 }  // namespace loopwright::runtime
