@@ -10,8 +10,10 @@
 //    subscripts, shift counts and integer exponents. The two sides of a comparison have one type, and its own is bool.
 //  - Integers divide by `Op::truncating_divide` and `Op::truncating_modulo`.
 //  - An `ir::call` names a built-in function of the kernel language.
+//  - A by-value argument may have no type. The nodes above it then have none, and are written as they are.
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
@@ -23,6 +25,7 @@ namespace loopwright::imported {
 struct Axis {
   ir::Expr first;   ///< the lowest subscript; 0 if null
   ir::Expr length;  ///< null if the source does not say, as for `double *a` and `a(*)`
+  ir::Expr stride;  ///< in elements; null if the axes are packed
 };
 
 struct Variable {
@@ -30,6 +33,7 @@ struct Variable {
     local,
     by_value,      ///< a scalar argument whose changes the caller does not see
     by_reference,  ///< an array argument, or a scalar that is a result if it is assigned
+    surrounding,   ///< a scalar of the code around a region: an argument only if the region reads its first value
   };
 
   Symbol name;  ///< unique in its routine
@@ -38,6 +42,8 @@ struct Variable {
   std::vector<Axis> axes;  ///< none for a scalar
   bool is_column_major = false;
   Span span;
+  ir::Exprs values;  ///< of a local table that nothing assigns: a literal for each element, in the order of memory
+  std::optional<std::int64_t> example;  ///< what a caller passes for this size, for the file's `sizes` line
 };
 
 struct Statement;
@@ -74,8 +80,10 @@ struct Call {
   ir::Exprs arguments;
 };
 
+enum class Jump : std::uint8_t { out_of_loop, to_next_iteration, out_of_routine };
+
 struct Statement {
-  std::variant<Assignment, Loop, While, Branch, Call> action;
+  std::variant<Assignment, Loop, While, Branch, Call, Jump> action;
   Span span;
   Symbols tags;  ///< for matches; they pass to the statements inside
   Symbol id;     ///< of an assignment or a call, if it is to have one
@@ -94,11 +102,21 @@ struct WritingOptions {
   bool counts_from_zero = false;
   /// Whether `a[i*n + j]`, in an array of one axis with no length, may become `a[i, j]`.
   bool recovers_axes = false;
+  bool seq_dependencies = true;  ///< without it, the order of the statements is left to the language's own rules
 };
+
+struct KernelText {
+  std::string text;
+  std::vector<Span> origins;  ///< for each line, what it was made from; nowhere for a blank one
+};
+
+/// Replaces each `jump` to the end of `body` by branches around what it skips. A reader needs this only for a body that
+/// is no statement's or routine's own, such as that of a function which it inlines.
+Statements without_jumps(const Statements& body, Jump jump);
 
 /// The text of an `.lpy` file that runs in the same order: a `function` block for each routine that another calls, and
 /// a `kernel` block for each of the rest, in their order. Arguments keep their names. The loops over `i` are named `i`,
 /// `i_1`, `i_2` and so on. What the kernel language cannot say is an error at its place in the source.
-std::string to_lpy(const std::vector<Routine>& routines, const WritingOptions& options = {});
+KernelText to_lpy(const std::vector<Routine>& routines, const WritingOptions& options = {});
 
 }  // namespace loopwright::imported
