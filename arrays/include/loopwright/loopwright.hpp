@@ -31,6 +31,7 @@
 #include "loopwright/transforms/calls.hpp"
 #include "loopwright/transforms/data.hpp"
 #include "loopwright/transforms/diff_kernel.hpp"
+#include "loopwright/transforms/fortran.hpp"
 #include "loopwright/transforms/instructions.hpp"
 #include "loopwright/transforms/load_kernel.hpp"
 #include "loopwright/transforms/loops.hpp"

@@ -1,6 +1,6 @@
 #pragma once
 
-// Reads the files that hold kernels: `.lpy` files and `.loopy` scripts.
+// Reads the files that hold kernels: `.lpy` files, `.loopy` scripts and Fortran.
 
 #include <cstdint>
 #include <map>
@@ -15,9 +15,9 @@
 
 namespace loopwright::script {
 
-enum class Language : std::uint8_t { lpy, loopy };
+enum class Language : std::uint8_t { lpy, loopy, fortran };
 
-/// "lpy", or "loopy" and its other spelling "py".
+/// "lpy", "loopy" or "py", and "fortran", "floopy" or "fpp".
 Language parse_language(std::string_view name, const Span& where = {});
 /// By the file's ending; one that we do not know is an error.
 Language language_of(std::string_view path);

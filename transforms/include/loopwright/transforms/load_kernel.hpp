@@ -15,7 +15,7 @@ struct LoadKernelOptions {
   std::map<std::string, std::string> definitions;  ///< values for its parameters, as `-D` gives them
 };
 
-/// The kernel of an `.lpy` file or a `.loopy` script, with its schedule for `target`.
+/// The kernel of an `.lpy` file, a `.loopy` script or a Fortran file, with its schedule for `target`.
 Kernel load_kernel(const std::string& path, Target target, const LoadKernelOptions& options = {},
                    const CallSite& call = CallSite());
 
