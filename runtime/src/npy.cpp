@@ -6,6 +6,7 @@
 #include <optional>
 #include <string_view>
 
+#include "loopwright/runtime/npy_batch.hpp"
 #include "loopwright/support/files.hpp"
 #include "loopwright/support/format.hpp"
 
@@ -123,33 +124,41 @@ class HeaderReader {
   std::string_view rest_;
 };
 
-/// Takes the preamble and the header off the front of `file`.
-Header take_header(std::string_view& file) {
+Header read_header(InputFile& file) {
+  constexpr std::size_t longest = 1 << 20;
   const auto take = [&](std::size_t count) {
-    if (file.size() < count) throw error({}, "it ends inside its header");
-    const std::string_view part = file.substr(0, count);
-    file.remove_prefix(count);
+    std::string part = file.read(count);
+    if (part.size() < count) throw error({}, "it ends inside its header");
     return part;
   };
-  if (!file.starts_with(magic)) throw error({}, "it is not a .npy file");
-  take(magic.size());
+  const std::string start = file.read(magic.size());
+  if (start.starts_with("PK")) throw error({}, "it is a .npz archive; save each array by itself, with numpy.save");
+  if (start != magic) throw error({}, "it is not a .npy file");
   const int version = static_cast<unsigned char>(take(2).front());
   if (version < 1 || version > 3) throw error({}, "it has version {} of the .npy format, not 1, 2 or 3", version);
   std::size_t length = 0;
-  const std::string_view digits = take(version == 1 ? 2 : 4);
+  const std::string digits = take(version == 1 ? 2 : 4);
   for (std::size_t k = digits.size(); k-- > 0;) length = length * 256 + static_cast<unsigned char>(digits[k]);
-  return HeaderReader(take(length)).read();
+  if (length > longest) throw error({}, "its header claims {} bytes, and the limit is {}", length, longest);
+  const std::string text = take(length);
+  return HeaderReader(text).read();
 }
 
-Array parse_npy(std::string file, const Device& device) {
-  std::string_view rest = file;
-  const Header header = take_header(rest);
-  const std::span data = std::span(file).last(rest.size());
+/// Memory is taken for the bytes that are there, not for those that the header promises.
+std::string read_elements(InputFile& file, const Header& header) {
   const auto count = static_cast<std::size_t>(Layout::packed(*header.shape).size());
-  if (data.size() % header.dtype.size() != 0 || data.size() / header.dtype.size() != count) {
-    throw error({}, "its header promises {} elements of {} in shape {}, but {} bytes follow", count, header.dtype,
-                *header.shape, data.size());
-  }
+  std::size_t promised = 0;
+  if (__builtin_mul_overflow(count, header.dtype.size(), &promised)) promised = SIZE_MAX;
+  std::string data = file.read(promised);
+  if (data.size() == promised && file.read(1).empty()) return data;
+  throw error({}, "its header promises {} elements of {} in shape {}, but {}{} bytes follow", count, header.dtype,
+              *header.shape, data.size() == promised ? "more than " : "", data.size());
+}
+
+Array read_npy(InputFile& file, const Device& device) {
+  const Header header = read_header(file);
+  std::string elements = read_elements(file, header);
+  const std::span<char> data = elements;
   if (header.is_swapped) {
     const auto width = static_cast<std::ptrdiff_t>(header.dtype.element().size());
     for (auto at = data.begin(); at != data.end(); at += width) std::reverse(at, at + width);
@@ -233,19 +242,25 @@ Array as_stored(const Array& array) {
 }  // namespace
 
 Array load_npy(const std::string& path, const Device& device, DType wanted) {
-  std::string file = read_file(path);
+  InputFile file(path);
   try {
-    return as_wanted(parse_npy(std::move(file), device), wanted);
+    return as_wanted(read_npy(file, device), wanted);
   } catch (const Error& fault) {
     throw error({}, "cannot read '{}': {}", path, fault.diagnostic().message);
   }
 }
 
-void save_npy(const std::string& path, const Array& array) {
+void add_npy(FileBatch& batch, const std::string& path, const Array& array) {
   const Array stored = as_stored(array);
   const std::vector<std::byte> elements = stored.bytes();
-  write_file(path, {header_for(stored.dtype(), stored.shape()),
-                    {reinterpret_cast<const char*>(elements.data()), elements.size()}});
+  batch.add(path, {header_for(stored.dtype(), stored.shape()),
+                   {reinterpret_cast<const char*>(elements.data()), elements.size()}});
+}
+
+void save_npy(const std::string& path, const Array& array) {
+  FileBatch batch;
+  add_npy(batch, path, array);
+  batch.commit();
 }
 
 }  // namespace loopwright

@@ -127,13 +127,16 @@ TEST_CASE("a .npy file that lies or stops short is refused") {
   REQUIRE(load_bytes(good).size() == 3);
   for (std::size_t length = 0; length < good.size(); ++length)
     CHECK_REFUSED(load_bytes(good.substr(0, length)), "x.npy");
-  CHECK_REFUSED(load_bytes(good + "d"), "promises 3 elements", "4 bytes");
+  CHECK_REFUSED(load_bytes(good + "d"), "promises 3 elements", "more than 3 bytes");
   CHECK_REFUSED(load_bytes(with_shape("(1000000000000,)", "abc")), "promises");
   CHECK_REFUSED(load_bytes(with_shape("(4294967296, 4294967296)", "")), "too large");
   CHECK_REFUSED(load_bytes(with_shape("(-3,)", "abc")), "malformed");
   CHECK_REFUSED(load_bytes(npy_file("{'descr': '|u1', 'shape': (3,)}", "abc")), "malformed");
   CHECK_REFUSED(load_bytes(npy_file("{'descr': '|O', 'fortran_order': False, 'shape': ()}", "abc")), "no type");
   CHECK_REFUSED(load_bytes(npy_file("{}", "", 4)), "version 4");
+  CHECK_REFUSED(load_bytes("\x93NUMPY\2\0\xff\xff\xff\xff{"s), "header claims 4294967295 bytes");
+  CHECK_REFUSED(load_bytes("PK\3\4"), ".npz");
+  CHECK_REFUSED(load_npy("/dev/zero"), "not a .npy file");
   CHECK_REFUSED(load_npy("no/such/file.npy"), "no/such/file.npy");
 }
 

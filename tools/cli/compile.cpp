@@ -1,12 +1,10 @@
 #include <cstdio>
-#include <filesystem>
 
 #include "commands.hpp"
 #include "json.hpp"
 #include "loopwright/runtime/warnings.hpp"
-#include "loopwright/support/files.hpp"
-#include "loopwright/support/format.hpp"
 #include "loopwright/support/pass_times.hpp"
+#include "output.hpp"
 
 namespace loopwright::cli {
 namespace {
@@ -18,24 +16,13 @@ std::optional<Target> chosen_target(const CompileCommand& command) {
   return command.output.ends_with(".cl") ? std::optional(Target::opencl) : std::nullopt;
 }
 
-void refuse_to_overwrite(const std::string& output, const std::string& input) {
-  std::error_code ignored;
-  if (output == "-" || !std::filesystem::is_regular_file(output, ignored)) return;
-  if (!std::filesystem::equivalent(output, input, ignored)) return;
-  throw UsageError(fmt::format("writing '{}' would overwrite the input", output));
-}
-
-void write_output(const std::string& path, std::string_view text) {
-  if (path == "-") return print(text);
-  write_file(path, {text});
-}
-
 }  // namespace
 
 void compile(const CompileCommand& command) {
-  if (command.output == command.manifest) throw UsageError("the source and the manifest need a file each");
-  refuse_to_overwrite(command.output, command.kernel.file);
-  refuse_to_overwrite(command.manifest, command.kernel.file);
+  if (command.output.empty()) throw UsageError("the output's name is empty");
+  if (is_same_file(command.output, command.manifest)) throw UsageError("the source and the manifest need a file each");
+  for (const std::string& output : {command.output, command.manifest})
+    refuse_to_overwrite(output, {command.kernel.file, command.kernel.transform});
 
   std::optional<PassTimes> times;
   if (command.time_passes) times.emplace();
@@ -48,8 +35,8 @@ void compile(const CompileCommand& command) {
 
   const GeneratedCode code = generate_code(loaded.kernel, target);
   for (const Diagnostic& warning : code.warnings) warn(warning);
-  if (!command.manifest.empty()) write_output(command.manifest, manifest_json(loaded.kernel.name(), target, code));
-  write_output(command.output, code.device_code);
+  const std::string manifest = command.manifest.empty() ? "" : manifest_json(loaded.kernel.name(), target, code);
+  write_outputs({{command.output, code.device_code}, {command.manifest, manifest}});
   if (times) std::fputs(times->report().c_str(), stderr);
 }
 

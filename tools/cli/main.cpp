@@ -1,5 +1,6 @@
 // The command line: its grammar, its help, and its exit status. No other file includes CLI11, which is slow to compile.
 
+#include <csignal>
 #include <cstdio>
 #include <filesystem>
 #include <memory>
@@ -10,6 +11,7 @@
 #include "commands.hpp"
 #include "loopwright/support/format.hpp"
 #include "loopwright/support/text.hpp"
+#include "output.hpp"
 
 namespace loopwright::cli {
 namespace {
@@ -176,7 +178,7 @@ void dispatch(int argc, const char* const* argv) {
   } catch (const CLI::ParseError& fault) {
     throw UsageError(fault.what());
   }
-  if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) throw error({}, "cannot write to standard output");
+  flush_standard_output();
 }
 
 int complain(const Error& fault, int status) {
@@ -190,6 +192,7 @@ int complain(const Error& fault, int status) {
 
 int main(int argc, char** argv) {
   using namespace loopwright;
+  std::signal(SIGXFSZ, SIG_IGN);  // so that a write past `ulimit -f` is an error like any other
   try {
     cli::dispatch(argc, argv);
     return 0;

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "commands.hpp"
-#include "loopwright/runtime/npy.hpp"
+#include "loopwright/runtime/npy_batch.hpp"
 #include "loopwright/support/format.hpp"
 
 namespace loopwright::cli {
@@ -53,10 +53,12 @@ void save_outputs(const Outputs& outputs, const std::string& folder) {
   std::error_code failure;
   std::filesystem::create_directories(folder, failure);
   if (failure) throw error({}, "cannot make the folder '{}': {}", folder, failure.message());
+  FileBatch batch;
   for (const auto& [name, array] : outputs) {
     if (name.find('/') != std::string::npos) throw error({}, "the output '{}' has a name that no file can have", name);
-    save_npy(fmt::format("{}/{}.npy", folder, name), array);
+    add_npy(batch, fmt::format("{}/{}.npy", folder, name), array);
   }
+  batch.commit();
 }
 
 void report_wild_access(int /*signal*/) {

@@ -5,9 +5,9 @@
 #include "json.hpp"
 #include "loopwright/codegen/emit.hpp"
 #include "loopwright/lower/lower.hpp"
-#include "loopwright/support/files.hpp"
 #include "loopwright/support/format.hpp"
 #include "loopwright/support/ranges.hpp"
+#include "output.hpp"
 #include "statistics.hpp"
 
 namespace loopwright::cli {
@@ -141,6 +141,7 @@ std::string_view pattern_of(const MemAccess& access) {
 }
 
 void stats(const StatsCommand& command) {
+  refuse_to_overwrite(command.roofline, {command.kernel.file, command.kernel.transform});
   const KernelFile file(command.kernel);
   const bool needs_device = !command.roofline.empty() || !command.device.device.empty();
   const std::optional<Device> device = needs_device ? std::optional(command.device.open()) : std::nullopt;
@@ -150,10 +151,11 @@ void stats(const StatsCommand& command) {
   const Arguments parameters = read_parameters(command.values, loaded);
   const Statistics statistics = gather(loaded.kernel, sizes_in(parameters, loaded.kernel), target);
   const std::string report = command.json ? to_json(statistics) : to_text(statistics);
-  if (device && !command.roofline.empty()) {
-    write_file(command.roofline, {to_svg(measure_roofline(statistics, loaded.kernel, parameters, *device))});
-  }
-  print(report);
+  std::string picture;
+  if (device && !command.roofline.empty())
+    picture = to_svg(measure_roofline(statistics, loaded.kernel, parameters, *device));
+  // A picture on standard output has it to itself.
+  write_outputs({{command.roofline, picture}, {command.roofline == "-" ? "" : "-", report}});
 }
 
 }  // namespace loopwright::cli

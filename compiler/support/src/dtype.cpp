@@ -17,6 +17,7 @@ struct DType::Info {
   DType element;
   int lanes = 1;
   std::vector<Field> fields;
+  int depth = 0;  ///< of structs within structs
 };
 
 namespace {
@@ -169,6 +170,8 @@ DType DType::vector_of(DType element, int lanes) {
 }
 
 DType DType::record(std::string_view name, const std::vector<std::pair<std::string, DType>>& fields) {
+  constexpr int deepest = 63;  // what every C compiler must take
+  constexpr std::size_t largest = 1 << 20;
   if (name.empty() || fields.empty()) throw error({}, "the struct '{}' needs a name and at least one field", name);
   Info info{std::string(name), Kind::record};
   for (const auto& [field_name, type] : fields) {
@@ -179,7 +182,10 @@ DType DType::record(std::string_view name, const std::vector<std::pair<std::stri
     info.fields.push_back({field, type, round_up(info.size, type.alignment())});
     info.size = info.fields.back().offset + type.size();
     info.alignment = std::max(info.alignment, type.alignment());
+    info.depth = std::max(info.depth, type.info_->depth + 1);
   }
+  if (info.depth > deepest) throw error({}, "structs nest more than {} deep", deepest);
+  if (info.size > largest) throw error({}, "a struct may have up to {} bytes, and this has {}", largest, info.size);
   info.size = round_up(info.size, info.alignment);
   return intern(std::move(info));
 }

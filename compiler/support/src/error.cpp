@@ -4,6 +4,7 @@
 
 #include "loopwright/support/format.hpp"
 #include "loopwright/support/text.hpp"
+#include "loopwright/support/unicode.hpp"
 #include "place.hpp"
 
 namespace loopwright {
@@ -47,6 +48,16 @@ std::string entry(const Span& span, std::string_view severity, std::string_view 
   return fmt::format("{}{}{}: {}\n{}", span.location(), span ? ": " : "", severity, text, quote(span));
 }
 
+/// A name that is refused may look right, and hold a pasted character.
+std::string lookalike_note(std::string_view message) {
+  if (message.find("(U+") != std::string_view::npos) return {};
+  for (std::size_t at = 0; at < message.size(); ++at) {
+    if (const std::optional<unicode::Lookalike> found = unicode::lookalike_at(message.substr(at)))
+      return entry({}, "note", fmt::format("that text has the {}; {}", found->description, found->advice));
+  }
+  return {};
+}
+
 }  // namespace
 
 std::string Diagnostic::render() const {
@@ -56,6 +67,7 @@ std::string Diagnostic::render() const {
     text += entry(inner.source->given_at, "note", "in the text given here");
   }
   for (const Note& note : notes) text += entry(note.span, "note", note.text);
+  text += lookalike_note(message);
   if (!help.empty()) text += fmt::format("help: {}\n", help);
   text.pop_back();
   return printable(std::move(text));

@@ -88,9 +88,12 @@ bool glob_matches(std::string_view pattern, std::string_view text) {
 }
 
 Symbol nearest_name(std::string_view name, const Symbols& known) {
+  constexpr std::size_t longest_compared = 256;  // the comparison is quadratic
+  if (name.size() > longest_compared) return {};
   Symbol nearest;
   std::size_t least = (name.size() + 2) / 3 + 1;
   for (const Symbol candidate : known) {
+    if (candidate.str().size() >= name.size() + least) continue;
     const std::size_t distance = edit_distance(name, candidate.str());
     // A name that shares no letter with the other is no slip for it.
     if (distance < least && distance < std::max(name.size(), candidate.str().size())) {

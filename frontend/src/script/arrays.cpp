@@ -6,8 +6,8 @@
 #include "loopwright/script/convert.hpp"
 #include "loopwright/support/format.hpp"
 #include "loopwright/support/ranges.hpp"
+#include "script/limits.hpp"
 #include "script/numbers.hpp"
-#include "script/operators.hpp"
 
 namespace loopwright::script {
 namespace {

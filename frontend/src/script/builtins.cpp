@@ -1,22 +1,24 @@
 #include "script/builtins.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "loopwright/ir/kernel_data.hpp"
 #include "loopwright/script/describe.hpp"
 #include "loopwright/support/format.hpp"
+#include "loopwright/support/ranges.hpp"
 #include "script/arrays.hpp"
+#include "script/limits.hpp"
 #include "script/operators.hpp"
 
 namespace loopwright::script {
 namespace {
 
 Value dict(const Value& items, const Value& keywords) {
-  Dict result;
-  for (const Value& source : {items, keywords}) {
-    for (const auto& [key, value] : from_value<std::vector<std::pair<Value, Value>>>(source)) put(result, key, value);
-  }
-  return Value::of(std::move(result));
+  using Pairs = std::vector<std::pair<Value, Value>>;
+  auto all = from_value<Pairs>(items);
+  append(all, from_value<Pairs>(keywords));
+  return make_dict(all);
 }
 
 Value set(const Value& items) { return make_set(iterate(items)); }
@@ -26,13 +28,15 @@ Value tuple(const Value& items) { return Value::tuple(iterate(items)); }
 Value array(const Value& data, DType dtype) { return Value::of(make_array(data, dtype)); }
 
 Value full(const std::vector<std::int64_t>& shape, const Value& fill_value, DType dtype) {
+  constexpr std::size_t most_axes = 64;
+  if (shape.size() > most_axes) throw error({}, "an array may have up to {} axes, as in NumPy", most_axes);
   double size = 1;
   for (const std::int64_t extent : shape) {
     if (extent < 0) throw error({}, "an array cannot have the negative length {}", extent);
-    require_modest_length(static_cast<double>(extent));
-    size *= static_cast<double>(extent);
+    size *= static_cast<double>(std::max<std::int64_t>(extent, 1));
   }
   require_modest_length(size);
+  if (contains(shape, 0)) size = 0;
   const NumberArray element = make_array(fill_value, dtype);
   if (!element.shape.empty()) fill_value.refuse("a number");
   return Value::of(NumberArray{element.dtype, shape, std::vector(static_cast<std::size_t>(size), element.elements[0])});

@@ -6,6 +6,7 @@
 #include "loopwright/support/format.hpp"
 #include "loopwright/support/pass_times.hpp"
 #include "loopwright/support/ranges.hpp"
+#include "script/limits.hpp"
 #include "script/modules.hpp"
 #include "script/operators.hpp"
 
@@ -31,21 +32,48 @@ const Value* kernel_argument(const CallArguments& arguments) {
   return nullptr;
 }
 
-Value make_dict(const Values& keys_and_values) {
-  Dict dict;
+Value dict_of(const Values& keys_and_values) {
+  std::vector<std::pair<Value, Value>> items;
   for (std::size_t at = 0; at < keys_and_values.size(); at += 2)
-    put(dict, keys_and_values[at], keys_and_values[at + 1]);
-  return Value::of(std::move(dict));
+    items.emplace_back(keys_and_values[at], keys_and_values[at + 1]);
+  return make_dict(items);
 }
 
 }  // namespace
+
+/// Counts an expression's operands until it has its value, and then that value until the expression around it has one.
+class Evaluator::OpenExpression {
+ public:
+  explicit OpenExpression(Evaluator& evaluator)
+      : evaluator_(evaluator),
+        is_operand_(std::exchange(evaluator.is_in_expression_, true)),
+        pending_items_(evaluator.pending_items_) {}
+  OpenExpression(const OpenExpression&) = delete;
+  OpenExpression& operator=(const OpenExpression&) = delete;
+  ~OpenExpression() {
+    evaluator_.is_in_expression_ = is_operand_;
+    evaluator_.pending_items_ = is_operand_ ? pending_items_ : 0;
+  }
+
+  void count_result(const Value& value) {
+    pending_items_ += count_items(value);
+    require_modest_total(evaluator_.stored_items_ + pending_items_);
+  }
+
+ private:
+  Evaluator& evaluator_;
+  bool is_operand_;
+  std::size_t pending_items_;
+};
 
 Evaluator::Evaluator(const Catalog& catalog, std::map<std::string, std::string> definitions)
     : catalog_(catalog), definitions_(std::move(definitions)) {}
 
 Value Evaluator::evaluate(const Syntax& syntax) {
   try {
+    OpenExpression expression(*this);
     const Value value = compute(syntax);
+    expression.count_result(value);
     const auto* path = value.get_if<Path>();
     return (path != nullptr ? resolve(*path, catalog_, syntax.span) : value).at(syntax.span);
   } catch (const Error& failure) {
@@ -75,7 +103,7 @@ Value Evaluator::compute(const Syntax& syntax) {
     case Kind::set:
       return make_set(operands);
     case Kind::dict:
-      return make_dict(operands);
+      return dict_of(operands);
     default:
       throw internal_error("an argument stands outside a call");
   }
@@ -199,7 +227,7 @@ void Evaluator::run_script(const Statements& statements, Steps steps) {
 Kernel Evaluator::run_schedule(const Statements& statements, const Kernel& kernel, Steps steps) {
   steps_ = steps;
   is_in_schedule_ = true;
-  variables_[present_kernel] = Value::of(kernel);
+  store(present_kernel, Value::of(kernel));
   for (const Statement& statement : statements) {
     if (!statement.targets.empty()) {
       run_assignment(statement);
@@ -207,7 +235,7 @@ Kernel Evaluator::run_schedule(const Statements& statements, const Kernel& kerne
     }
     const Value result = evaluate(statement.value);
     if (const Kernel* next = kernel_in(result)) {
-      variables_[present_kernel] = Value::of(*next);
+      store(present_kernel, Value::of(*next));
     } else if (steps == Steps::all) {
       throw error(statement.value.span, "a line of a schedule must give a kernel, and this gives {}",
                   result.description())
@@ -237,7 +265,13 @@ void Evaluator::bind(const Syntax& target, const Value& value) {
 void Evaluator::assign(const std::string& name, const Value& value) {
   // A definition replaces the first value only, so that `tile = 2*tile` builds on it.
   const std::optional<Value> defined = variables_.contains(name) ? std::nullopt : defined_value(name, value);
-  variables_[name] = defined.value_or(value);
+  store(name, defined.value_or(value));
+}
+
+void Evaluator::store(const std::string& name, const Value& value) {
+  if (const Value* old = find(name)) stored_items_ -= count_items(*old);
+  stored_items_ += count_items(value);
+  variables_[name] = value;
 }
 
 const Value* Evaluator::find(std::string_view name) const {

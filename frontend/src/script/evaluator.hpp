@@ -39,6 +39,8 @@ class Evaluator {
   const std::vector<Diagnostic>& warnings() const { return warnings_; }
 
  private:
+  class OpenExpression;
+
   Value compute(const Syntax& syntax);
   Value look_up(const Syntax& name);
   Symbols variable_names() const;
@@ -48,6 +50,7 @@ class Evaluator {
   Value apply(const Function& function, CallArguments arguments, const Span& where);
   Value apply_for_reference(const Function& function, CallArguments arguments, const Span& where) const;
   void run_assignment(const Statement& statement);
+  void store(const std::string& name, const Value& value);
   void bind(const Syntax& target, const Value& value);
   std::optional<Value> defined_value(const std::string& name, const Value& model);
 
@@ -55,6 +58,9 @@ class Evaluator {
   std::map<std::string, std::string> definitions_;
   std::set<std::string> used_definitions_;
   std::map<std::string, Value, std::less<>> variables_;
+  std::size_t stored_items_ = 0;   ///< in the variables
+  std::size_t pending_items_ = 0;  ///< in the operands that wait for their operation
+  bool is_in_expression_ = false;
   Steps steps_ = Steps::all;
   bool is_in_schedule_ = false;
   std::optional<Target> target_;

@@ -68,6 +68,24 @@ Kernel transformed(const Kernel& kernel, Evaluator& evaluator, const LoadOptions
   return kernel;
 }
 
+/// By its byte order mark, or by the zero byte in its first character.
+bool is_wide_text(std::string_view bytes) {
+  const std::string_view first = bytes.substr(0, 2);
+  return first == "\xFF\xFE" || first == "\xFE\xFF" || first.find('\0') != std::string_view::npos;
+}
+
+/// With no byte order mark, and with the line endings that Python gives it, inside its strings too.
+std::string plain_text(std::string_view bytes) {
+  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+  if (bytes.starts_with(byte_order_mark)) bytes.remove_prefix(byte_order_mark.size());
+  std::string text;
+  text.reserve(bytes.size());
+  for (std::size_t at = 0; at < bytes.size(); ++at) {
+    if (!bytes.substr(at).starts_with("\r\n")) text += bytes[at] == '\r' ? '\n' : bytes[at];
+  }
+  return text;
+}
+
 }  // namespace
 
 Language parse_language(std::string_view name, const Span& where) {
@@ -86,10 +104,15 @@ Language language_of(std::string_view path) {
 }
 
 Span read_source(const std::string& path) {
-  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-  std::string text = read_file(path == "-" ? "/dev/stdin" : path);
-  if (text.starts_with(byte_order_mark)) text.erase(0, byte_order_mark.size());
-  return Span::of(path == "-" ? "<stdin>" : path, std::move(text));
+  constexpr std::size_t most_mebibytes = 16, most_bytes = most_mebibytes << 20U;
+  const std::string name = path == "-" ? "<stdin>" : path;
+  const std::string bytes = InputFile(path == "-" ? "/dev/stdin" : path).read(most_bytes + 1);
+  if (bytes.size() > most_bytes) {
+    throw error({}, "'{}' is larger than {} MiB, the limit for a source file", name, most_mebibytes)
+        .help("pass large data to the kernel as an argument");
+  }
+  if (is_wide_text(bytes)) throw error({}, "'{}' is saved as UTF-16 or UTF-32", name).help("save the file as UTF-8");
+  return Span::of(name, plain_text(bytes));
 }
 
 LoadedKernel load(const Span& source, Language language, const Catalog& catalog, const LoadOptions& options) {

@@ -1,12 +1,15 @@
 #include "script/operators.hpp"
 
 #include <algorithm>
+#include <unordered_map>
+#include <unordered_set>
 
 #include "loopwright/ir/kernel_data.hpp"
 #include "loopwright/script/convert.hpp"
 #include "loopwright/support/format.hpp"
 #include "loopwright/support/ranges.hpp"
 #include "script/arrays.hpp"
+#include "script/limits.hpp"
 #include "script/numbers.hpp"
 
 namespace loopwright::script {
@@ -20,6 +23,21 @@ bool is_set(const Value& value) {
   const auto* sequence = value.get_if<Sequence>();
   return sequence != nullptr && sequence->kind == Sequence::Kind::set;
 }
+
+/// Agrees with `==`. Only what scripts have many of is told apart.
+struct ValueHash {
+  std::size_t operator()(const Value& value) const {
+    if (const auto* string = value.get_if<String>()) return std::hash<std::string>()(string->text);
+    if (is_number(value)) return std::hash<double>()(as_complex(from_value<Number>(value)).real());
+    if (const auto* array = value.get_if<NumberArray>()) return std::hash<const void*>()(array);
+    const auto* sequence = value.get_if<Sequence>();
+    if (sequence == nullptr || is_set(value)) return 0;
+    std::size_t hash = 0;
+    for (const Value& item : sequence->items) hash = hash * 31 + (*this)(item);
+    return hash;
+  }
+};
+using ValueSet = std::unordered_set<Value, ValueHash>;
 
 Value string_like(const String& model, std::string text) {
   return Value::of(String{std::move(text), {}, model.precedence});
@@ -53,9 +71,9 @@ std::optional<Value> apply_to_string(std::string_view op, const String& left, co
 
 std::optional<Value> apply_to_sets(std::string_view op, const Values& left, const Values& right) {
   if (op == "|") return make_set(joined(left, right));
-  if (op == "&") return make_set(common(left, right));
-  if (op == "-") return make_set(without(left, right));
-  return std::nullopt;
+  if (op != "&" && op != "-") return std::nullopt;
+  const ValueSet others(right.begin(), right.end());
+  return make_set(filtered(left, [&](const Value& item) { return others.contains(item) == (op == "&"); }));
 }
 
 std::optional<Value> apply_to_sequence(std::string_view op, const Sequence& left, const Value& right) {
@@ -79,11 +97,8 @@ std::optional<Value> try_binary(std::string_view op, const Value& left, const Va
   if (left.is<NumberArray>() || right.is<NumberArray>()) return Value::of(elementwise(op, left, right));
   if (const auto* sequence = left.get_if<Sequence>()) return apply_to_sequence(op, *sequence, right);
   if (op == "*" && left.is<std::int64_t>()) return try_binary(op, right, left);
-  if (op == "|" && left.is<Dict>() && right.is<Dict>()) {
-    Dict merged = *left.get_if<Dict>();
-    for (const auto& [key, value] : right.get_if<Dict>()->items) put(merged, key, value);
-    return Value::of(std::move(merged));
-  }
+  if (op == "|" && left.is<Dict>() && right.is<Dict>())
+    return make_dict(joined(left.get_if<Dict>()->items, right.get_if<Dict>()->items));
   return std::nullopt;
 }
 
@@ -186,26 +201,22 @@ Values iterate(const Value& value) {
 
 Value make_set(const Values& items) {
   Sequence set{Sequence::Kind::set};
-  add_each_unique(set.items, items);
+  ValueSet seen;
+  for (const Value& item : items) {
+    if (seen.insert(item).second) set.items.push_back(item);
+  }
   return Value::of(std::move(set));
 }
 
-void put(Dict& dict, const Value& key, const Value& value) {
-  const auto found =
-      std::find_if(dict.items.begin(), dict.items.end(), [&](const auto& item) { return item.first == key; });
-  if (found == dict.items.end()) {
-    dict.items.emplace_back(key, value);
-  } else {
-    found->second = value;
+Value make_dict(const std::vector<std::pair<Value, Value>>& items) {
+  Dict dict;
+  std::unordered_map<Value, std::size_t, ValueHash> places;
+  for (const auto& [key, value] : items) {
+    const auto [place, is_new] = places.emplace(key, dict.items.size());
+    if (is_new) dict.items.emplace_back(key, Value());
+    dict.items[place->second].second = value;
   }
-}
-
-void require_modest_length(double length) {
-  constexpr double longest = 1 << 22;
-  if (length > longest) {
-    throw error({}, "a script may build values of up to {:.0f} items, and this has {:.0f}", longest, length)
-        .help("pass large data to the kernel as an argument");
-  }
+  return Value::of(std::move(dict));
 }
 
 }  // namespace loopwright::script

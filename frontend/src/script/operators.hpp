@@ -2,8 +2,9 @@
 
 // Python's operators on script values. Errors have no place of their own; the evaluator gives them the expression's.
 
-#include <cstddef>
 #include <string_view>
+#include <utility>
+#include <vector>
 
 #include "loopwright/script/value.hpp"
 
@@ -21,13 +22,10 @@ Value subscript(const Value& container, const Value& index);
 /// What `for` would run over: a sequence's items, a dict's keys, an array's rows.
 Values iterate(const Value& value);
 Value make_set(const Values& items);
-/// Sets a key's value, where it stands if the dict has the key.
-void put(Dict& dict, const Value& key, const Value& value);
+/// A key that comes again keeps its first place, and takes its last value.
+Value make_dict(const std::vector<std::pair<Value, Value>>& items);
 
 /// `pattern % values`
 std::string format_with_percent(std::string_view pattern, const Value& values);
-
-/// Refuses to build a string, list or array that long, so that no script can exhaust the memory.
-void require_modest_length(double length);
 
 }  // namespace loopwright::script

@@ -2,6 +2,7 @@
 
 #include "loopwright/script/convert.hpp"
 #include "loopwright/support/format.hpp"
+#include "script/limits.hpp"
 #include "script/operators.hpp"
 
 namespace loopwright::script {

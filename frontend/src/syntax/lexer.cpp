@@ -126,8 +126,9 @@ class Scanner {
     at_ += quote.size();
   }
 
+  /// After a string that a typographic quote was meant to close, the line's other quotes pair up wrongly.
   Error unclosed_string(const Span& opening, std::size_t start) const {
-    for (std::size_t at = start; at < at_; ++at) {
+    for (std::size_t at = text_.rfind('\n', start) + 1; at < at_; ++at) {
       if (is_typographic_quote(text_.substr(at))) return stray_character(whole_, at);
     }
     return error(opening, "this string is never closed");
