@@ -1,0 +1,207 @@
+#include "imported/declarations.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <span>
+
+#include "loopwright/ir/affine_expr.hpp"
+#include "loopwright/poly/bounds.hpp"
+#include "loopwright/support/format.hpp"
+#include "loopwright/support/ranges.hpp"
+
+namespace loopwright::imported {
+namespace {
+
+using ir::Expr;
+using ir::Kind;
+using ir::Op;
+using poly::Affine;
+using poly::Set;
+using Role = Variable::Role;
+
+std::string number_text(const Expr& literal, DType dtype) {
+  if (!dtype.is_real() && !dtype.is_complex()) return literal.typed(dtype).str();
+  const std::complex<double> value = as_complex(literal->value);
+  const auto part = [](double number) { return std::isfinite(number) ? ir::decimal(number).str() : fmt::format("{}np.{}", number < 0 ? "-" : "", std::isnan(number) ? "nan" : "inf"); };
+  return dtype.is_real() ? part(value.real()) : fmt::format("{} + {}j", part(value.real()), part(value.imag()));
+}
+
+/// Nested lists, with the first axis outermost.
+std::string table_text(const Variable& table, const std::vector<std::int64_t>& shape, std::size_t axis = 0,
+                       std::int64_t start = 0) {
+  if (axis == shape.size()) return number_text(table.values.at(static_cast<std::size_t>(start)), table.dtype);
+  std::int64_t stride = 1;
+  for (std::size_t other = 0; other < shape.size(); ++other) {
+    if (table.is_column_major ? other < axis : other > axis) stride *= shape[other];
+  }
+  std::vector<std::string> items;
+  for (std::int64_t at = 0; at < shape[axis]; ++at) items.push_back(table_text(table, shape, axis + 1, start + at * stride));
+  return fmt::format("[{}]", join(items));
+}
+
+class Declarer {
+ public:
+  Declarer(Scope& scope, bool is_entry_point) : scope_(scope), is_entry_point_(is_entry_point), sizes_(scope.sizes()) {
+    for (const Access& access : scope.accesses) accesses_[access.element->symbol].push_back(&access);
+  }
+
+  Declarations run() && {
+    Lines arguments, temporaries;
+    for (const Variable& variable : scope_.variables()) {
+      if (variable.role != Role::local) {
+        add_line(arguments, "arg", variable);
+      } else if (scope_.written.contains(variable.name) || scope_.read.contains(variable.name)) {
+        add_line(temporaries, "temporary", variable);
+      }
+    }
+    Declarations result{.assumptions = assumptions()};
+    if (!result.assumptions.is_plainly_everything()) {
+      result.lines.push_back({fmt::format("assume {}", result.assumptions), {}});
+    }
+    append(result.lines, arguments);
+    append(result.lines, temporaries);
+    return result;
+  }
+
+ private:
+  /// Neighbours of one type share a line.
+  void add_line(Lines& lines, std::string_view word, const Variable& variable) {
+    const std::string type = type_text(variable), ending = type.empty() ? "" : ": " + type;
+    if (!lines.empty() && !ending.empty() && lines.back().text.ends_with(ending) && variable.values.empty()) {
+      lines.back().text.insert(lines.back().text.size() - ending.size(), fmt::format(", {}", variable.name));
+    } else {
+      lines.push_back({fmt::format("{} {}{}", word, variable.name, ending), variable.span});
+    }
+  }
+
+  std::string type_text(const Variable& variable) {
+    const DType dtype = scope_.type_of(variable.name);
+    if (!dtype) return "";
+    if (variable.axes.empty()) return dtype.str() + (variable.role == Role::by_reference ? "[]" : "");
+    ir::Exprs shape;
+    for (std::size_t axis = 0; axis < variable.axes.size(); ++axis) shape.push_back(length_of(variable, axis));
+    const bool has_shape = all_of(shape, [](const Expr& length) { return static_cast<bool>(length); });
+    std::string text = has_shape ? fmt::format("{}[{}]", dtype, join(shape)) : dtype.str();
+    if (has_shape) add_hazards(variable, shape);
+    if (variable.is_column_major && variable.axes.size() > 1) text += R"(, order="F")";
+    if (variable.axes[0].stride) {
+      text += fmt::format(R"(, strides="{}")", join(variable.axes, ", ", [&](const Axis& axis) { return formula(axis.stride).str(); }));
+    }
+    const bool is_pointer = variable.role != Role::local && !variable.axes[0].length &&
+                            (!variable.is_column_major || variable.axes.size() == 1);
+    if (is_pointer && is_entry_point_) text += R"(, tags="pointer")";
+    if (variable.values.empty()) return text;
+    const auto lengths = map_to_vector(shape, [](const Expr& length) { return length.as_integer().value_or(0); });
+    return text + fmt::format(", read_only=True, initializer=np.array({}, dtype=np.{})", table_text(variable, lengths), dtype);
+  }
+
+  /// A length as the language's layouts take it; null if it depends on more than the arguments.
+  Expr formula(const Expr& length) const {
+    if (const std::optional<Affine> value = scope_.entry().affine(exact_form(length))) return ir::to_expr(*value);
+    bool is_formula = true;
+    const Expr written = ir::rewrite(length, [&](const Expr& node) {
+      if (node.is(Kind::name)) is_formula &= scope_.variable(node->symbol).role == Role::by_value;
+      is_formula &= !node.is(Kind::load) && !node->dtype.is_real();
+      if (node.is(Kind::cast)) return node[0];
+      if (node.is(Op::truncating_divide)) return ir::operation(Op::floor_divide, node->operands);
+      if (node.is(Op::truncating_modulo)) return ir::operation(Op::modulo, node->operands);
+      if (!node.is(Kind::call)) return node;
+      is_formula &= node->symbol == "min" || node->symbol == "max";
+      return ir::operation(node->symbol == "min" ? Op::minimum : Op::maximum, node->operands);
+    });
+    return is_formula ? written : Expr();
+  }
+
+  /// Null leaves the shape to the language's own inference.
+  Expr length_of(const Variable& array, std::size_t axis) {
+    if (const Expr& declared = array.axes[axis].length) {
+      if (Expr length = formula(declared)) return length;
+    }
+    if (Expr length = needed_length(array, axis)) return length;
+    if (array.role == Role::local || !is_entry_point_) return {};
+    sizes_.push_back(scope_.fresh_name(array.name.str() + "_length"));
+    return ir::name(sizes_.back());
+  }
+
+  /// The largest subscript in one access, and the sizes at which that access is made.
+  struct Peak {
+    Affine last;
+    Set when;
+
+    bool covers(const Peak& other) const {
+      const Affine margin = last - other.last;
+      return margin.is_constant() ? margin.constant() >= 0 : !(when & other.when).meets(poly::less(margin, 0));
+    }
+  };
+
+  Expr needed_length(const Variable& array, std::size_t axis) {
+    std::vector<Peak> peaks;
+    for (const Access* access : accesses_[array.name]) {
+      const Place& place = access->place;
+      const std::optional<Cases> cases = place.cases_of(exact_form(access->element[axis]));
+      if (!cases) return {};
+      for (const Case& each : *cases) {
+        const Set points = place.where & each.where;
+        if (points.is_empty()) continue;
+        const std::optional<Affine> last = poly::maximum(points, each.value, scope_.sizes());
+        if (!last) return {};
+        const Peak peak{*last, points.project_onto(scope_.sizes())};
+        // Of two that cover each other, a formula is true for more sizes than a number.
+        const auto covers = [&](const Peak& other) { return other.covers(peak) && (last->is_constant() || !other.last.is_constant() || !peak.covers(other)); };
+        if (any_of(peaks, covers)) continue;
+        std::erase_if(peaks, [&](const Peak& other) { return peak.covers(other); });
+        peaks.push_back(peak);
+      }
+    }
+    Expr length;
+    for (const Peak& peak : peaks) {
+      const Expr own = ir::to_expr(peak.last + 1);
+      length = length ? ir::operation(Op::maximum, {length, own}) : own;
+    }
+    return length.as_integer().value_or(0) < 0 ? ir::integer(0) : length;
+  }
+
+  void add_hazards(const Variable& array, const ir::Exprs& shape) {
+    for (const Access* access : accesses_[array.name]) {
+      if (access->place.depends_on_data) continue;
+      for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+        const std::optional<Cases> cases = access->place.cases_of(exact_form(access->element[axis]));
+        if (!cases) continue;
+        Set outside = negative_part(*cases);
+        if (const std::optional<Affine> length = ir::to_affine(shape[axis])) {
+          for (const Case& each : *cases) outside = outside | (each.where & poly::at_most(*length, each.value));
+        }
+        if (!outside.meets(access->place.where)) continue;
+        scope_.hazards.push_back({outside, access->place,
+                                  error(access->element->span, "this element is outside '{}', whatever the sizes are", array.name)
+                                      .note(array.span, fmt::format("it is declared here, and has the shape [{}]", join(shape)))});
+      }
+    }
+  }
+
+  /// `n <= 100` for a loop up to `n` over 100 elements. That it also holds when another loop is empty keeps it plain.
+  Set assumptions() {
+    std::ranges::stable_partition(scope_.hazards, [](const Hazard& each) { return !each.place.is_under_condition; });
+    Set assumed = scope_.entry().where;
+    for (const auto& [points, place, refusal] : scope_.hazards) {
+      const Set runs = place.where & assumed;
+      if (!points.meets(runs)) continue;
+      const Set harmful = (points & runs).project_onto(sizes_).simplify();
+      const Set context = place.is_under_condition ? assumed : runs.project_onto(sizes_);
+      if (harmful.includes(context)) throw refusal;
+      assumed = (assumed - harmful.gist(context)).simplify();
+    }
+    return assumed;
+  }
+
+  Scope& scope_;
+  bool is_entry_point_;
+  Symbols sizes_;  ///< the routine's own, and the lengths that only a call can tell
+  std::map<Symbol, std::vector<const Access*>> accesses_;
+};
+
+}  // namespace
+
+Declarations write_declarations(Scope& scope, bool is_entry_point) { return Declarer(scope, is_entry_point).run(); }
+
+}  // namespace loopwright::imported

@@ -1,0 +1,70 @@
+#include "imported/scope.hpp"
+
+#include "imported/variables.hpp"
+#include "loopwright/support/ranges.hpp"
+
+namespace loopwright::imported {
+namespace {
+
+/// The names in the heads of loops, in subscripts and in lengths.
+NameSet names_that_count(const Routine& routine) {
+  NameSet names;
+  const auto add_subscripts = [&](const ir::Expr& element) { names.merge(names_in(element)); };
+  Statements body = routine.body;
+  edit(body, [&](Statement& statement) {
+    if (std::holds_alternative<Loop>(statement.action)) names.merge(read_by(statement));
+    for (const ir::Expr* expr : expressions_of(statement)) ir::visit(*expr, ir::Kind::load, add_subscripts);
+  });
+  for (const Variable& variable : routine.variables) {
+    for (const Axis& axis : variable.axes) {
+      if (axis.length) names.merge(names_in(axis.length));
+    }
+  }
+  return names;
+}
+
+bool is_index_type(DType dtype) { return dtype == DType::int32() || dtype == DType::int64(); }
+
+}  // namespace
+
+Scope::Scope(const Routine& routine, const Callees& callees)
+    : variables_(routine.variables), counters_(pure_counters(routine, callees)) {
+  for (const Variable& variable : variables_) {
+    positions_.emplace(variable.name, positions_.size());
+    if (!counters_.contains(variable.name)) taken_.insert(variable.name);
+  }
+  for (const auto& [name, parameters] : callees) taken_.insert(name);
+  visit(routine.body, [&](const Statement& statement) {
+    const auto* loop = std::get_if<Loop>(&statement.action);
+    if (loop != nullptr && variable(loop->counter).dtype.size() == DType::int64().size()) index_type_ = DType::int64();
+  });
+  find_sizes(routine);
+}
+
+void Scope::find_sizes(const Routine& routine) {
+  const NameSet counting = names_that_count(routine);
+  for (const Variable& size : variables_) {
+    if (size.role != Variable::Role::by_value || is_keyword_of_sets(size.name)) continue;
+    const bool counts = counting.contains(size.name) && (!size.dtype || size.dtype.is_integer());
+    if (!counts && !is_index_type(size.dtype)) continue;
+    sizes_.push_back(size.name);
+    entry_.integers.emplace(size.name, size.name);
+    if (is_unsigned(size.dtype)) entry_.where = entry_.where & poly::at_most(0, size.name);
+  }
+}
+
+DType Scope::type_of(Symbol name) const {
+  if (!positions_.contains(name) || counters_.contains(name)) return index_type_;
+  const DType dtype = variable(name).dtype;
+  if (!dtype || is_index_type(dtype) || !contains(sizes_, name)) return dtype;
+  return dtype.size() < DType::int32().size() ? DType::int32() : DType::int64();
+}
+
+ir::Expr Scope::add_temporary(const std::string& wanted, DType dtype, const Span& span) {
+  Symbol name = fresh_name(wanted);
+  while (positions_.contains(name)) name = fresh_name(wanted);
+  positions_.emplace(name, variables_.size());
+  return name_of(variables_.emplace_back(Variable{.name = name, .dtype = dtype, .span = span}));
+}
+
+}  // namespace loopwright::imported
