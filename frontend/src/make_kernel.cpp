@@ -3,6 +3,7 @@
 #include "creation/draft.hpp"
 #include "creation/functions.hpp"
 #include "loopwright/frontend/shapes.hpp"
+#include "loopwright/ir/expansion.hpp"
 #include "loopwright/ir/traverse.hpp"
 #include "loopwright/lower/rewrites.hpp"
 #include "loopwright/support/format.hpp"
@@ -47,6 +48,17 @@ ir::NameSupply names_in(const std::vector<Domain>& domains, const std::vector<Li
   }
   return names;
 }
+
+namespace {
+
+void limit_rule_sizes(const Draft& draft) {
+  ir::Exprs exprs;
+  for (const DraftStatement& drafted : draft.statements)
+    ir::for_each_expression(drafted.statement, [&](const ir::Expr& expr) { exprs.push_back(expr); });
+  ir::require_modest_expansion(exprs, draft.kernel.rules);
+}
+
+}  // namespace
 
 void read_lines(Draft& draft, std::vector<Line> lines) {
   flatten_blocks(draft, std::move(lines));

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "loopwright/ir/traverse.hpp"
+#include "loopwright/poly/term_count.hpp"
 #include "loopwright/support/ranges.hpp"
 #include "loopwright/support/stack.hpp"
 
@@ -26,6 +27,9 @@ std::optional<Affine> combine(Op op, const Affine& left, const Affine& right) {
   if (!right.is_constant()) return std::nullopt;
   const std::int64_t number = right.constant();
   if (op == Op::multiply) return left * number;
+  // A long chain of divisions, as in a hash function, is left to run time like any value that is not affine.
+  constexpr std::size_t most_divided_terms = 128;
+  if (op != Op::shift_left && poly::count_terms(left) > most_divided_terms) return std::nullopt;
   if (op == Op::floor_divide && number != 0) return floor_divide(left, number);
   if (op == Op::modulo && number != 0) return modulo(left, number);
   if (number < 0 || number > 30) return std::nullopt;
@@ -82,6 +86,7 @@ Expr comparison(const poly::Constraint& constraint) {
 
 std::optional<std::int64_t> evaluate_binary(Op op, std::int64_t left, std::int64_t right) {
   if (const std::optional<Affine> value = combine(op, left, right)) return value->constant();
+  const bool divides = right != 0 && (left != INT64_MIN || right != -1);
   switch (op) {
     case Op::less:
       return left < right;
@@ -100,9 +105,9 @@ std::optional<std::int64_t> evaluate_binary(Op op, std::int64_t left, std::int64
     case Op::maximum:
       return std::max(left, right);
     case Op::truncating_divide:
-      return right != 0 ? std::optional(left / right) : std::nullopt;
+      return divides ? std::optional(left / right) : std::nullopt;
     case Op::truncating_modulo:
-      return right != 0 ? std::optional(left % right) : std::nullopt;
+      return divides ? std::optional(left % right) : std::nullopt;
     case Op::bit_and:
       return left & right;
     case Op::bit_or:

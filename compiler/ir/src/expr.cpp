@@ -6,7 +6,9 @@
 #include <limits>
 #include <utility>
 
+#include "loopwright/ir/expansion.hpp"
 #include "loopwright/ir/loops.hpp"
+#include "loopwright/support/format.hpp"
 #include "loopwright/support/ranges.hpp"
 
 namespace loopwright::ir {
@@ -34,11 +36,27 @@ bool are_alike(const Node& one, const Node& other) {
          (one.loops == other.loops || (one.loops && other.loops && *one.loops == *other.loops));
 }
 
+/// What every Expr points to.
+struct CountedNode : Node {
+  CountedNode(Node&& node, std::uint32_t count) : Node(std::move(node)), nodes(count) {}
+
+  std::uint32_t nodes;  ///< in its tree, as a traversal meets them
+};
+
+/// Sharing lets a few nodes stand for a tree that no traversal would finish.
+std::uint32_t count_nodes(const Node& node) {
+  std::size_t nodes = 1;
+  for (const Expr& operand : node.operands) nodes += static_cast<const CountedNode&>(*operand).nodes;
+  if (nodes <= most_nodes) return static_cast<std::uint32_t>(nodes);
+  throw error(node.span, "this expression has more than {} operations", most_nodes)
+      .help("assign the values that it uses several times to temporaries");
+}
+
 /// A node that takes its subtrees apart one by one, where plain destructors would recurse as deep as the tree.
-struct TallNode : Node {
+struct TallNode : CountedNode {
   static constexpr std::uint32_t least_height = 64;
 
-  explicit TallNode(Node node) : Node(std::move(node)) {}
+  using CountedNode::CountedNode;
   TallNode(const TallNode&) = delete;
   TallNode& operator=(const TallNode&) = delete;
   ~TallNode() {
@@ -79,10 +97,11 @@ Expr::Expr(Node&& node) {
     node.kinds |= operand->kinds;
     node.hash = mix(node.hash, operand->hash);
   }
+  const std::uint32_t nodes = count_nodes(node);
   if (node.height < TallNode::least_height) {
-    node_ = std::make_shared<Node>(std::move(node));
+    node_ = std::make_shared<CountedNode>(std::move(node), nodes);
   } else {
-    node_ = std::make_shared<TallNode>(std::move(node));
+    node_ = std::make_shared<TallNode>(std::move(node), nodes);
   }
 }
 

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "loopwright/ir/affine_expr.hpp"
+#include "loopwright/ir/expansion.hpp"
 #include "loopwright/ir/traverse.hpp"
 #include "loopwright/support/format.hpp"
 #include "loopwright/support/ranges.hpp"
@@ -64,6 +65,16 @@ void collect_free_names(const Expr& expr, const Symbols& bound, Symbols& found) 
   }
   for_each_operand(
       expr, [&](const Expr& operand) { collect_free_names(operand, expr->loops ? bound_inside : bound, found); });
+}
+
+Expr expanded(const Expr& expr, const Table<Rule>& rules) {
+  return rewrite(expr, Kind::invoke, [&](const Expr& node) {
+    const Rule& rule = rules.at(node->symbol);
+    // The body is expanded after its parameters are gone, so that they cannot capture an iname of an inner rule.
+    Substitution arguments;
+    for (std::size_t at = 0; at < rule.parameters.size(); ++at) arguments.emplace(rule.parameters[at], node[at]);
+    return with_ample_stack([&] { return expanded(substitute(rule.body, arguments), rules); });
+  });
 }
 
 class Renamer {
@@ -165,14 +176,9 @@ Symbols free_names(const Expr& expr) {
 }
 
 Expr expand_rules(const Expr& expr, const Table<Rule>& rules) {
-  if (rules.empty()) return expr;
-  return rewrite(expr, Kind::invoke, [&](const Expr& node) {
-    const Rule& rule = rules.at(node->symbol);
-    // The body is expanded after its parameters are gone, so that they cannot capture an iname of an inner rule.
-    Substitution arguments;
-    for (std::size_t at = 0; at < rule.parameters.size(); ++at) arguments.emplace(rule.parameters[at], node[at]);
-    return with_ample_stack([&] { return expand_rules(substitute(rule.body, arguments), rules); });
-  });
+  if (rules.empty() || !expr.holds(Kind::invoke)) return expr;
+  require_modest_expansion({expr}, rules);
+  return expanded(expr, rules);
 }
 
 Statement expand_rules(Statement statement, const Table<Rule>& rules) {

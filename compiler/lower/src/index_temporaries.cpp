@@ -24,8 +24,12 @@ ir::Expr index_defined_by(const ir::KernelData& kernel, const ir::Statement& sta
     const ir::Variable* size = kernel.variables.find(node->symbol);
     return node.is(ir::Kind::name) && (size == nullptr || size->dtype == DType::int32());
   };
-  const std::optional<poly::Affine> value = is_index ? ir::to_affine(statement.value, is_dimension) : std::nullopt;
-  return value ? ir::cast(DType::int32(), ir::to_expr(*value)) : ir::Expr();
+  try {
+    const std::optional<poly::Affine> value = is_index ? ir::to_affine(statement.value, is_dimension) : std::nullopt;
+    return value ? ir::cast(DType::int32(), ir::to_expr(*value)) : ir::Expr();
+  } catch (const Error&) {
+    return {};  // its coefficients leave 64 bits, as those of a random number generator soon do
+  }
 }
 
 bool is_in_same_iteration(const ir::Loops& reader, const ir::Loops& writer) {

@@ -8,6 +8,7 @@
 #include "generic_functions.hpp"
 #include "global_barriers.hpp"
 #include "index_temporaries.hpp"
+#include "limits.hpp"
 #include "loopwright/analysis/grid.hpp"
 #include "loopwright/analysis/types.hpp"
 #include "loopwright/ir/reindex.hpp"
@@ -103,6 +104,8 @@ class Lowering {
     pass("expand all rules", [&] { expand_all_rules(kernel_); });
     pass("order conflicting groups", [&] { analysis::order_conflicting_groups(kernel_); });
     pass("infer types", [&] { analysis::infer_types(kernel_, true); });
+    limit_array_sizes(kernel_);
+    limit_slabs(kernel_);
     pass("choose overloads", [&] { choose_overloads(kernel_); });
     pass("name implicit layouts", [&] { implicit_arguments_ = name_implicit_layouts(kernel_); });
     pass("substitute index temporaries", [&] { substitute_index_temporaries(kernel_); });
@@ -175,6 +178,7 @@ class Lowering {
     prepare_swizzles(final_kernel, program_);
     timed("build trees",
           [&] { build_trees(schedule, final_kernel, barriers, pipelines_, operands_, spilled, indexer, program_); });
+    limit_unrolling(final_kernel, program_);
     apply_swizzles(final_kernel, indexer, program_);
     if (!program_.checked_subscripts.empty()) {
       program_.fault_buffer = kernel_.fresh_name("first_fault");

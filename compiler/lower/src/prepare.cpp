@@ -5,6 +5,7 @@
 
 #include "loopwright/analysis/accesses.hpp"
 #include "loopwright/analysis/grid.hpp"
+#include "loopwright/ir/expansion.hpp"
 #include "loopwright/ir/reindex.hpp"
 #include "loopwright/poly/bounds.hpp"
 #include "loopwright/support/format.hpp"
@@ -73,6 +74,7 @@ void state_plain_bounds(ir::KernelData& kernel) {
 }
 
 void expand_all_rules(ir::KernelData& kernel) {
+  ir::require_modest_expansion(kernel);
   const ir::Table<ir::Rule> rules = std::exchange(kernel.rules, {});
   if (!rules.empty()) ir::map_expressions(kernel, [&](const ir::Expr& expr) { return ir::expand_rules(expr, rules); });
 }

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "conjunction.hpp"
+#include "loopwright/poly/term_count.hpp"
 #include "loopwright/support/format.hpp"
 #include "loopwright/support/ranges.hpp"
 
@@ -39,6 +40,12 @@ std::strong_ordering compare_atoms(const Term& left, const Term& right) {
   if (!left.quotient || !right.quotient) return (left.quotient != nullptr) <=> (right.quotient != nullptr);
   if (const auto order = left.quotient->denominator <=> right.quotient->denominator; order != 0) return order;
   return left.quotient->numerator <=> right.quotient->numerator;
+}
+
+std::size_t count_terms(const Affine& value) {
+  std::size_t count = value.terms().size();
+  for (const Term& term : value.terms()) count += term.quotient ? count_terms(term.quotient->numerator) : 0;
+  return count;
 }
 
 Affine::Affine(Term term) {
@@ -198,6 +205,8 @@ Affine floor_divide(const Affine& value, std::int64_t divisor) {
     const std::int64_t inner = only.quotient->denominator;
     return whole + floor_divide(only.quotient->numerator + multiply(rest.constant_, inner), multiply(inner, divisor));
   }
+  constexpr std::size_t most_terms = 2048;
+  if (count_terms(rest) > most_terms) throw TooHard();
   return whole + Affine(Term{{}, std::make_shared<const Quotient>(Quotient{std::move(rest), divisor}), 1});
 }
 

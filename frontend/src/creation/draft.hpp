@@ -65,9 +65,6 @@ void sweep_slices(Draft& draft);
 /// Looks up every name. Those that are left over become arguments passed by value, and the arguments are put in order.
 void resolve_names(Draft& draft);
 
-/// Refuses an expression that its rules would make too large to compile.
-void limit_rule_sizes(const Draft& draft);
-
 /// Gives every statement, reduction and sub-array its loops, and moves the statements into the kernel.
 void nest_statements(Draft& draft);
 

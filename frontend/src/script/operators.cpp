@@ -54,6 +54,7 @@ template <class Items>
 Items repeated(const Items& items, std::int64_t count) {
   require_modest_length(static_cast<double>(items.size()) * static_cast<double>(count));
   Items result;
+  result.reserve(items.size() * static_cast<std::size_t>(std::max<std::int64_t>(count, 0)));
   for (; count > 0 && !items.empty(); --count) result.insert(result.end(), items.begin(), items.end());
   return result;
 }

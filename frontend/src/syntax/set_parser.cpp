@@ -20,6 +20,9 @@ constexpr std::array<std::string_view, 3> negations = {"not", "NOT", "!"};
 constexpr std::array<std::string_view, 4> roundings = {"mod", "MOD", "%", "//"};
 constexpr std::array<std::string_view, 4> other_keywords = {"exists", "implies", "true", "false"};
 
+// Work on a set grows with the cube of its size.
+constexpr std::size_t most_inames = 256, most_comparisons = 4096;
+
 bool is_variable(const Token& token) {
   return token.is(Token::Kind::name) && !contains(conjunctions, token.text) && !contains(disjunctions, token.text) &&
          !contains(negations, token.text) && !contains(roundings, token.text) && !contains(other_keywords, token.text);
@@ -112,6 +115,10 @@ class Parser {
     while (!tokens_.accept("]")) {
       const Symbol name = variable();
       if (contains(names, name)) throw error(tokens_.previous().span, "'{}' is listed twice", name);
+      if (names.size() == most_inames) {
+        throw error(tokens_.previous().span, "a domain may list up to {} inames", most_inames)
+            .help("give independent loops domains of their own");
+      }
       names.push_back(name);
       if (tokens_.accept("=")) set = set & compare(poly::Affine(name), "=", sum());
       if (!tokens_.accept(",") && !tokens_.peek().is("]")) {
@@ -201,6 +208,9 @@ class Parser {
     while (at_relation()) {
       const std::string_view relation = tokens_.next().text;
       std::vector<Quantity> right = sum_list();
+      comparisons_ += left.size() * right.size();
+      if (comparisons_ > most_comparisons)
+        throw error(since(first), "a set may have up to {} comparisons", most_comparisons);
       for (const Quantity& one : left) {
         for (const Quantity& other : right) set = set & compare(one, relation, other);
       }
@@ -339,6 +349,7 @@ class Parser {
   Tokens tokens_;
   std::vector<Symbols> tuples_;
   Symbols mentioned_;
+  std::size_t comparisons_ = 0;
   std::vector<std::pair<Symbol, Symbol>> bound_;  ///< each name under an `exists`, and what stands for it
 };
 

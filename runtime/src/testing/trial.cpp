@@ -31,6 +31,23 @@ std::int64_t subscript_bound(const lower::Program& program, const Plan& plan, st
   return bound;
 }
 
+/// Linux grants arrays that each fit, and ends the process once it has filled more than there is.
+void require_room(const lower::Program& program, const Plan& plan) {
+  double total = 0, largest = 0;
+  for (const auto& [name, layout] : plan.layouts) {
+    const double bytes =
+        static_cast<double>(layout.size()) * static_cast<double>(program.arguments.at(name).dtype.size());
+    total += bytes;
+    largest = std::max(largest, bytes);
+  }
+  const double needed = total + largest;  // each is made in a buffer of its own, and then copied
+  const auto memory = static_cast<double>(Device::host().info().memory_bytes);
+  if (memory <= 0 || needed <= memory) return;
+  throw error({}, "making the arrays of '{}' takes {:.3g} GB, and this machine has {:.3g} GB", program.name,
+              needed * 1e-9, memory * 1e-9)
+      .help("choose smaller sizes");
+}
+
 double seconds_since(std::chrono::steady_clock::time_point start) {
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
@@ -103,6 +120,7 @@ Trial::Trial(const Kernel& kernel, const Device& device, const Arguments& parame
     : device_(device), executor_(kernel, device, options), foreseen_(foresee(executor_, parameters)) {}
 
 Arguments Trial::make_arguments(std::uint64_t seed, double lowest_real) const {
+  require_room(program(), *foreseen_.plan);
   Distribution distribution{.lowest_real = lowest_real};
   distribution.integer_bound = subscript_bound(program(), *foreseen_.plan, distribution.integer_bound);
   std::mt19937_64 engine(seed);

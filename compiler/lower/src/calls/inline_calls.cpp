@@ -6,6 +6,7 @@
 
 #include "calls/call_binding.hpp"
 #include "calls/transplant.hpp"
+#include "limits.hpp"
 #include "loopwright/analysis/types.hpp"
 #include "loopwright/ir/affine_expr.hpp"
 #include "loopwright/ir/reindex.hpp"
@@ -205,6 +206,7 @@ void require_whole_statements(const ir::KernelData& kernel, Symbol only) {
 
 void inline_calls(ir::KernelData& kernel, Symbol only) {
   if (kernel.callees.empty()) return;
+  limit_inlining(kernel);
   Inliner(kernel, only).run();
   require_whole_statements(kernel, only);
   if (!only) kernel.callees = {};

@@ -1,5 +1,6 @@
 #include "trees/body.hpp"
 
+#include "limits.hpp"
 #include "loopwright/ir/traverse.hpp"
 #include "loopwright/support/format.hpp"
 #include "trees/vectors.hpp"
@@ -266,7 +267,6 @@ std::optional<LoopBounds> BodyBuilder::even_bounds(std::size_t node, const Piece
 
 void BodyBuilder::add_loop_over(Trees& trees, std::size_t node, const Pieces& pieces, const Context& context,
                                 const Set& slab) {
-  constexpr std::int64_t most_unrolled = 32768;
   const Symbol iname = nest_.nodes[node].loop;
   Tree loop{.kind = Tree::Kind::loop, .name = iname, .loop_kind = kind_of(node)};
   std::optional<LoopBounds> bounds;
