@@ -52,6 +52,15 @@ struct StatsCommand {
 };
 void stats(const StatsCommand& command);
 
+struct ImportCommand {
+  std::string file, function;
+  std::string output = "-";
+  std::string database;
+  bool keeps_flat = false;
+  Words flags;  ///< the compiler's
+};
+void import_loops(const ImportCommand& command);
+
 struct TransformationsCommand {
   std::string name;
   bool markdown = false;

@@ -119,6 +119,16 @@ void declare_stats(CLI::App& app, StatsCommand& command) {
   app.add_option("SIZES", command.values, "n=1000 m=777; without them, only the formulas are printed");
 }
 
+void declare_import(CLI::App& app, ImportCommand& command) {
+  app.add_option("FILE", command.file, "A C, C++ or Fortran file")->required();
+  app.add_option("--function", command.function, "The one to import, if there are several")->type_name("NAME");
+  app.add_option("-o,--output", command.output, "Where to write; by default standard output")->type_name("OUT.lpy");
+  app.add_option("-p,--compile-commands", command.database, "compile_commands.json or its folder; by default the nearest")
+      ->type_name("PATH");
+  app.add_flag("--flat", command.keeps_flat, "Keep a[i*n + j] as it is, and do not make it a[i, j]");
+  app.add_option("FLAGS", command.flags, "After --, the compiler's flags: -- -Iinclude -DN=100");
+}
+
 void declare_transformations(CLI::App& app, TransformationsCommand& command) {
   CLI::Option* name = app.add_option("NAME", command.name, "The one to explain; without it, all are listed");
   app.add_flag("--markdown", command.markdown, "Print the whole reference page")->excludes(name);
@@ -145,6 +155,8 @@ void add_commands(CLI::App& app) {
   add_command(*app.add_subcommand("show", "Print a kernel's IR and loop tree, or its dependencies"), declare_show,
               show);
   add_command(*app.add_subcommand("stats", "Count a kernel's operations, accesses and barriers"), declare_stats, stats);
+  add_command(*app.add_subcommand("import", "Turn C, C++ or Fortran loops into an .lpy file"), declare_import,
+              import_loops);
   add_command(*app.add_subcommand("transformations", "List or explain the steps of a schedule"),
               declare_transformations, transformations);
   add_command(*app.add_subcommand("devices", "List what can run kernels here"), declare_devices, devices);

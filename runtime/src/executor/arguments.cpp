@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "executor/pointers.hpp"
 #include "loopwright/analysis/accesses.hpp"
 #include "loopwright/analysis/types.hpp"
 #include "loopwright/runtime/in_call.hpp"
@@ -144,6 +145,7 @@ Passed Interface::accept(const Arguments& arguments, const Device& device) const
       passed.emplace(variable.name, accept_array(variable, value, real, device));
     }
   }
+  view_pointers(*kernel_, passed);
   return passed;
 }
 

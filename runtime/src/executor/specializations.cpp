@@ -168,8 +168,12 @@ Arguments Specializations::arrange(const Arguments& arguments, const Device& dev
   const Prospect foreseen = foresee(arguments, Inputs::required);
   Arguments arranged = arguments;
   for (const auto& [name, layout] : foreseen.plan->layouts) {
-    if (const Array* array = passed_array(foreseen.passed, name))
-      arranged.at(name.str()) = array->copy_to(device, layout);
+    const Array* array = passed_array(foreseen.passed, name);
+    if (array == nullptr) continue;
+    ArgumentValue& value = arranged.at(name.str());
+    const Array* whole = std::get_if<Array>(&value);
+    const bool is_viewed = whole != nullptr && whole->shape() != array->shape();  // through a pointer
+    value = is_viewed ? whole->copy_to(device, Layout::packed(whole->shape())) : array->copy_to(device, layout);
   }
   return arranged;
 }

@@ -108,7 +108,7 @@ struct Shared {
   Keyword<ArrayOptions> order{"order", &ArrayOptions::order, R"("C" or "F")"};
   Keyword<ArrayOptions> for_atomic{"for_atomic", &ArrayOptions::for_atomic, "atomic statements update it"};
   Positional alignment{"alignment", "in bytes", Value()};
-  Positional tags{"tags", "your own, which stay with it and have no effect", Value()};
+  Positional tags{"tags", "your own, which stay with it; only [`pointer`](import.md#pointers) has an effect", Value()};
 };
 
 template <MakeArray Make>

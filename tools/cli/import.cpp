@@ -1,0 +1,48 @@
+#include <cstdio>
+#include <cstdlib>
+#include <filesystem>
+
+#include "commands.hpp"
+#include "loopwright/support/files.hpp"
+#include "loopwright/support/format.hpp"
+#include "loopwright/support/ranges.hpp"
+#include "output.hpp"
+#include "system/system.hpp"
+
+namespace loopwright::cli {
+namespace {
+
+std::string c_reader() {
+  std::error_code ignored;
+  const std::filesystem::path path = std::filesystem::read_symlink("/proc/self/exe", ignored).replace_filename("loopwright-import-c");
+  if (std::filesystem::exists(path, ignored)) return path;
+  throw error({}, "this build of Loopwright cannot import C or C++: it was made without Clang's libraries")
+      .help("install libclang-19-dev, libclang-cpp19-dev and llvm-19-dev, and build it again");
+}
+
+/// None if the reader has refused, and has said why.
+std::optional<std::string> text_of_c(const ImportCommand& command) {
+  if (command.file == "-") throw UsageError("C is imported from a file, not from standard input");
+  read_file(command.file);  // for our own words about a file that is missing
+  const runtime::ScratchFolder folder;
+  const std::string result = folder.file("kernel.lpy"), log = folder.file("log");
+  Words words{c_reader(), result, command.file, command.function, command.database, command.keeps_flat ? "flat" : "shaped"};
+  append(words, command.flags);
+  const bool has_succeeded = runtime::run_program(words, log);
+  const std::string complaints = read_file(log);
+  std::fputs(complaints.c_str(), stderr);
+  if (has_succeeded) return read_file(result);
+  if (complaints.empty()) throw error({}, "the reader of C stopped without a word on '{}'", command.file);
+  return std::nullopt;
+}
+
+}  // namespace
+
+void import_loops(const ImportCommand& command) {
+  refuse_to_overwrite(command.output, {command.file});
+  const std::optional<std::string> text = text_of_c(command);
+  if (!text) std::exit(EXIT_FAILURE);
+  write_outputs({{command.output, *text}});
+}
+
+}  // namespace loopwright::cli

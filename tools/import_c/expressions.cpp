@@ -1,0 +1,378 @@
+// Values, objects and addresses. What an expression does besides is added to the statements before it.
+
+#include <clang/AST/ASTContext.h>
+#include <clang/Basic/SourceManager.h>
+
+#include "library.hpp"
+#include "loopwright/ir/traverse.hpp"
+#include "loopwright/support/format.hpp"
+#include "loopwright/support/ranges.hpp"
+#include "reader.hpp"
+
+namespace loopwright::import_c {
+namespace {
+
+using clang::dyn_cast;
+using clang::isa;
+using ir::Expr;
+using ir::Op;
+
+std::optional<Op> operator_for(clang::BinaryOperatorKind kind, DType dtype) {
+  // clang-format off
+  switch (kind) {
+    case clang::BO_Add: return Op::add;
+    case clang::BO_Sub: return Op::subtract;
+    case clang::BO_Mul: return Op::multiply;
+    case clang::BO_Div: return dtype.is_integer() ? Op::truncating_divide : Op::divide;
+    case clang::BO_Rem: return Op::truncating_modulo;
+    case clang::BO_Shl: return Op::shift_left;
+    case clang::BO_Shr: return Op::shift_right;
+    case clang::BO_And: return Op::bit_and;
+    case clang::BO_Or: return Op::bit_or;
+    case clang::BO_Xor: return Op::bit_xor;
+    case clang::BO_LT: return Op::less;
+    case clang::BO_LE: return Op::less_equal;
+    case clang::BO_GT: return Op::greater;
+    case clang::BO_GE: return Op::greater_equal;
+    case clang::BO_EQ: return Op::equal;
+    case clang::BO_NE: return Op::not_equal;
+    case clang::BO_LAnd: return Op::logical_and;
+    case clang::BO_LOr: return Op::logical_or;
+    default: return std::nullopt;
+  }
+  // clang-format on
+}
+
+double as_double(llvm::APFloat number) {
+  bool is_rounded = false;
+  number.convert(llvm::APFloat::IEEEdouble(), llvm::APFloat::rmNearestTiesToEven, &is_rounded);
+  return number.convertToDouble();
+}
+
+bool is_update(const clang::Stmt& node) {
+  const auto* binary = dyn_cast<clang::BinaryOperator>(&node);
+  const auto* unary = dyn_cast<clang::UnaryOperator>(&node);
+  return (binary != nullptr && binary->isAssignmentOp()) || (unary != nullptr && unary->isIncrementDecrementOp());
+}
+
+/// The user's own definition; null for a function of the library.
+const clang::FunctionDecl* definition_of(const clang::FunctionDecl& callee) {
+  const clang::FunctionDecl* definition = callee.getDefinition();
+  const clang::SourceManager& manager = callee.getASTContext().getSourceManager();
+  return definition != nullptr && !manager.isInSystemHeader(definition->getLocation()) ? definition : nullptr;
+}
+
+/// What a function returns, if that is all that it does.
+const clang::Expr* formula_of(const clang::FunctionDecl& function, int depth = 0) {
+  constexpr int deepest = 8;
+  const auto* body = dyn_cast<clang::CompoundStmt>(function.getBody());
+  const auto* only = body != nullptr && body->size() == 1 ? dyn_cast<clang::ReturnStmt>(body->body_front()) : nullptr;
+  bool is_formula = only != nullptr && depth < deepest && !function.getReturnType()->isVoidType();
+  walk(only, [&](const clang::Stmt& node, const clang::Stmt* /*parent*/) {
+    const auto* call = dyn_cast<clang::CallExpr>(&node);
+    const clang::FunctionDecl* callee = call != nullptr ? call->getDirectCallee() : nullptr;
+    if (callee != nullptr) callee = definition_of(*callee);
+    is_formula = is_formula && !is_update(node) && (callee == nullptr || formula_of(*callee, depth + 1) != nullptr);
+  });
+  return is_formula ? only->getRetValue() : nullptr;
+}
+
+/// The container of `v[i]`, `v.size()` or `v.data()`, if `expr` calls the member of that name.
+const clang::Expr* container_in(const clang::Expr& expr, std::string_view member) {
+  const auto* call = dyn_cast<clang::CallExpr>(&expr);
+  const clang::FunctionDecl* callee = call != nullptr ? call->getDirectCallee() : nullptr;
+  if (callee == nullptr || !isa<clang::CXXMethodDecl>(callee) || callee->getNameAsString() != member) return nullptr;
+  const auto* by_name = dyn_cast<clang::CXXMemberCallExpr>(call);
+  if (by_name == nullptr && !isa<clang::CXXOperatorCallExpr>(call)) return nullptr;
+  const clang::Expr* container = by_name != nullptr ? by_name->getImplicitObjectArgument() : call->getArg(0);
+  return is_container(container->getType()) ? container : nullptr;
+}
+
+bool names_object(const clang::Expr& expr) {
+  const auto* unary = dyn_cast<clang::UnaryOperator>(&expr);
+  return isa<clang::DeclRefExpr, clang::ArraySubscriptExpr, clang::MemberExpr>(expr) ||
+         (unary != nullptr && unary->getOpcode() == clang::UO_Deref) || container_in(expr, "operator[]") != nullptr;
+}
+
+Expr first_element(const Expr& array) {
+  ir::Exprs subscripts = array->operands;
+  subscripts.push_back(ir::integer(0));
+  return ir::with_operands(array, std::move(subscripts));
+}
+
+}  // namespace
+
+const clang::Expr* bare(const clang::Expr* expr) {
+  expr = expr->IgnoreParens();
+  if (const auto* full = dyn_cast<clang::FullExpr>(expr)) return bare(full->getSubExpr());
+  if (const auto* held = dyn_cast<clang::MaterializeTemporaryExpr>(expr)) return bare(held->getSubExpr());
+  if (const auto* implied = dyn_cast<clang::CXXDefaultArgExpr>(expr)) return bare(implied->getExpr());
+  const auto* cast = dyn_cast<clang::CastExpr>(expr);
+  return cast != nullptr && cast->getCastKind() == clang::CK_NoOp ? bare(cast->getSubExpr()) : expr;
+}
+
+/// Null unless it is a constant. Arithmetic on floats is kept, since `1.0/3` reads better than its digits.
+Expr Reader::constant(const clang::Expr& expr) const {
+  const clang::QualType type = expr.getType();
+  const bool is_kept = !type->isIntegralOrEnumerationType() && isa<clang::BinaryOperator, clang::DeclRefExpr>(expr.IgnoreImpCasts());
+  clang::Expr::EvalResult result;
+  if (!type->isArithmeticType() && !type->isEnumeralType()) return {};
+  if (is_kept || !expr.EvaluateAsRValue(result, context_) || result.HasSideEffects || result.HasUndefinedBehavior) return {};
+  const clang::APValue& number = result.Val;
+  const DType dtype = dtype_of(type, expr.getSourceRange());
+  if (number.isFloat()) return ir::literal(as_double(number.getFloat()), dtype);
+  if (number.isComplexFloat()) {
+    return ir::literal(std::complex(as_double(number.getComplexFloatReal()), as_double(number.getComplexFloatImag())), dtype);
+  }
+  if (!number.isInt()) return {};
+  const llvm::APSInt& whole = number.getInt();
+  return ir::literal(whole.isSigned() ? whole.getSExtValue() : static_cast<std::int64_t>(whole.getZExtValue()), dtype);
+}
+
+Expr Reader::value(const clang::Expr* given) {
+  const clang::Expr& expr = *bare(given);
+  const Expr known = constant(expr);
+  return (known ? known : value_of(expr)).at(sources_.span(expr.getSourceRange()));
+}
+
+Expr Reader::value_without_effects(const clang::Expr* expr) {
+  Expr result;
+  const imported::Statements effects = collected([&] { result = value(expr); });
+  if (effects.empty()) return result;
+  throw refusal(expr->getSourceRange(), "an expression with side effects here, where it may be skipped or repeated")
+      .help("give the assignment or the call a statement of its own");
+}
+
+Expr Reader::value_of(const clang::Expr& expr) {
+  if (names_object(expr)) {
+    Expr read = object(&expr);
+    dtype_of(expr.getType(), expr.getSourceRange());
+    return read;
+  }
+  if (const auto* cast = dyn_cast<clang::CastExpr>(&expr)) return of_cast(*cast);
+  if (const auto* unary = dyn_cast<clang::UnaryOperator>(&expr)) return of_unary(*unary);
+  if (const auto* binary = dyn_cast<clang::BinaryOperator>(&expr)) return of_binary(*binary);
+  if (const auto* call = dyn_cast<clang::CallExpr>(&expr)) return of_call(*call);
+  if (const auto* list = dyn_cast<clang::InitListExpr>(&expr); list != nullptr && list->getNumInits() == 1) {
+    return value(list->getInit(0));
+  }
+  const auto* choice = dyn_cast<clang::ConditionalOperator>(&expr);
+  if (choice == nullptr) throw refusal(expr.getSourceRange(), "this kind of expression");
+  const Expr condition = value(choice->getCond());
+  return ir::select(condition, value_without_effects(choice->getTrueExpr()), value_without_effects(choice->getFalseExpr()))
+      .typed(dtype_of(expr.getType(), expr.getSourceRange()));
+}
+
+Expr Reader::of_cast(const clang::CastExpr& cast) {
+  if (cast.getCastKind() == clang::CK_LValueToRValueBitCast || cast.getCastKind() == clang::CK_LValueBitCast) {
+    throw refusal(cast.getSourceRange(), "a cast that reads the bits of one type as another");
+  }
+  const Expr operand = value(cast.getSubExpr());
+  return converted(operand, dtype_of(cast.getType(), cast.getSourceRange()));
+}
+
+Expr Reader::of_unary(const clang::UnaryOperator& unary) {
+  const DType dtype = dtype_of(unary.getType(), unary.getSourceRange());
+  if (unary.isPrefix()) return update(unary);
+  if (unary.isPostfix()) {
+    const Expr target = pinned(object(unary.getSubExpr()), "element");
+    Expr before = saved(target, target->symbol.str() + "_before");
+    const Op op = unary.isIncrementOp() ? Op::add : Op::subtract;
+    const DType wide = dtype.size() < DType::int32().size() ? DType::int32() : dtype;
+    add(imported::Assignment{target, ir::operation(op, {before, ir::integer(1)}).typed(wide)}, before->span);
+    return before;
+  }
+  Expr operand = value(unary.getSubExpr());
+  const clang::UnaryOperatorKind kind = unary.getOpcode();
+  if (kind == clang::UO_Plus) return operand;
+  if (kind == clang::UO_Minus) return ir::operation(Op::negate, {operand}).typed(dtype);
+  if (kind == clang::UO_Not && dtype.is_integer()) return ir::operation(Op::bit_not, {operand}).typed(dtype);
+  if (kind == clang::UO_LNot) return converted(ir::negation(operand).typed(DType::boolean()), dtype);
+  throw refusal(unary.getSourceRange(), fmt::format("the operator '{}'", clang::UnaryOperator::getOpcodeStr(kind).str()));
+}
+
+Expr Reader::of_binary(const clang::BinaryOperator& binary) {
+  if (binary.isAssignmentOp()) return update(binary);
+  if (binary.isCommaOp()) {
+    perform(binary.getLHS());
+    return value(binary.getRHS());
+  }
+  const DType dtype = dtype_of(binary.getType(), binary.getSourceRange());
+  const std::optional<Op> op = operator_for(binary.getOpcode(), dtype);
+  if (!op) throw refusal(binary.getSourceRange(), fmt::format("the operator '{}'", binary.getOpcodeStr().str()));
+  const Expr left = value(binary.getLHS());
+  const Expr right = binary.isLogicalOp() ? value_without_effects(binary.getRHS()) : value(binary.getRHS());
+  const bool is_test = binary.isLogicalOp() || binary.isComparisonOp();
+  return converted(ir::operation(*op, {left, right}).typed(is_test ? DType::boolean() : dtype).at(left->span), dtype);
+}
+
+/// Adds an assignment, `++` or `--`, and gives what reads its result.
+Expr Reader::update(const clang::Expr& expr) {
+  const auto* binary = dyn_cast<clang::BinaryOperator>(&expr);
+  const auto* unary = dyn_cast<clang::UnaryOperator>(&expr);
+  const clang::Expr* assigned = binary != nullptr ? binary->getLHS() : unary->getSubExpr();
+  if (assigned->getType()->isPointerType()) {
+    throw refusal(expr.getSourceRange(), "a change to a pointer").help("keep the pointer, and change a subscript");
+  }
+  Expr result = binary != nullptr ? value(binary->getRHS()) : ir::integer(1);
+  Expr target = object(assigned);
+  const DType dtype = dtype_of(assigned->getType(), assigned->getSourceRange());
+  if (const auto* compound = dyn_cast<clang::CompoundAssignOperator>(&expr)) {
+    const DType wide = dtype_of(compound->getComputationResultType(), expr.getSourceRange());
+    const Op op = *operator_for(clang::BinaryOperator::getOpForCompoundAssignment(compound->getOpcode()), wide);
+    result = ir::operation(op, {converted(target, wide), result}).typed(wide);
+  } else if (unary != nullptr) {
+    const DType wide = dtype.size() < DType::int32().size() ? DType::int32() : dtype;
+    result = ir::operation(unary->isIncrementOp() ? Op::add : Op::subtract, {converted(target, wide), result}).typed(wide);
+  }
+  bool moves_itself = false;
+  ir::for_each_operand(target, [&](const Expr& subscript) {
+    ir::visit(subscript, [&](const Expr& node) { moves_itself |= node->symbol == target->symbol; });
+  });
+  if (moves_itself) target = pinned(target, "element");
+  const Span span = sources_.span(expr.getSourceRange());
+  add(imported::Assignment{target, converted(result.at(span), dtype)}, span);
+  return target;
+}
+
+void Reader::perform(const clang::Expr* given) {
+  const clang::Expr& expr = *bare(given);
+  const auto* binary = dyn_cast<clang::BinaryOperator>(&expr);
+  if (is_update(expr)) {
+    update(expr);
+  } else if (binary != nullptr && binary->isCommaOp()) {
+    perform(binary->getLHS());
+    perform(binary->getRHS());
+  } else if (const auto* choice = dyn_cast<clang::ConditionalOperator>(&expr)) {
+    const Expr condition = value(choice->getCond());
+    add(imported::Branch{condition, block(choice->getTrueExpr()), block(choice->getFalseExpr())}, condition->span);
+  } else if (const auto* cast = dyn_cast<clang::CastExpr>(&expr)) {
+    perform(cast->getSubExpr());
+  } else if (const auto* call = dyn_cast<clang::CallExpr>(&expr)) {
+    of_call(*call);
+  } else if (expr.HasSideEffects(context_)) {
+    value(&expr);
+  }
+}
+
+Expr Reader::of_call(const clang::CallExpr& call) {
+  const clang::FunctionDecl* callee = call.getDirectCallee();
+  if (callee == nullptr) throw refusal(call.getSourceRange(), "a call through a pointer");
+  const std::string name = callee->getNameAsString();
+  if (const clang::Expr* container = container_in(call, "size")) {
+    const Symbol array = object(container)->symbol;
+    const auto length = [&]() -> Expr& { return std::ranges::find(routine_.variables, array, &imported::Variable::name)->axes[0].length; };
+    if (length()) return length();
+    const Expr size = add_variable({Symbol(array.str() + "_size"), dtype_of(call.getType(), {}), imported::Variable::Role::by_value});
+    return length() = size;
+  }
+  const bool is_method = isa<clang::CXXMethodDecl>(callee) && !clang::cast<clang::CXXMethodDecl>(callee)->isStatic();
+  if (is_method) throw refusal(call.getSourceRange(), fmt::format("a call of the member function '{}'", name));
+  if (const clang::FunctionDecl* definition = definition_of(*callee)) return inlined(call, *definition);
+  if (name == "__builtin_expect") return value(call.getArg(0));
+  if (name == "swap" && callee->isInStdNamespace()) {
+    const Expr one = pinned(object(call.getArg(0)), "one"), other = pinned(object(call.getArg(1)), "other");
+    const Expr before = saved(one.typed(dtype_of(call.getArg(0)->getType(), call.getSourceRange())), "swapped");
+    add(imported::Assignment{one, other}, before->span);
+    add(imported::Assignment{other, before}, before->span);
+    return {};
+  }
+  const auto is_number = [](const clang::Expr* each) { return each->getType()->isArithmeticType(); };
+  const bool is_standard = callee->getBuiltinID() != 0 || context_.getSourceManager().isInSystemHeader(callee->getLocation());
+  if (is_standard && is_number(&call) && all_of(call.arguments(), is_number)) {
+    ir::Exprs arguments;
+    for (const clang::Expr* argument : call.arguments()) arguments.push_back(value(argument));
+    if (Expr known = library_call(name, arguments, dtype_of(call.getType(), call.getSourceRange()))) return known;
+  }
+  throw refusal(call.getSourceRange(), fmt::format("a call of the unknown function '{}'", name))
+      .help("the math library is known, and so is each function that this file or its own headers define");
+}
+
+Expr Reader::inlined(const clang::CallExpr& call, const clang::FunctionDecl& callee) {
+  constexpr int most_calls = 10'000;
+  const clang::SourceRange where = call.getSourceRange();
+  if (results_.contains(&callee)) throw refusal(where, fmt::format("a recursive call of '{}'", callee.getNameAsString()));
+  if (callee.getNumParams() != call.getNumArgs()) throw refusal(where, "a call with more or fewer arguments than parameters");
+  if (++calls_ > most_calls) throw refusal(where, fmt::format("more than {} calls", most_calls));
+  const clang::Expr* formula = formula_of(callee);
+  // An argument may call the same function, so none is bound before all are read.
+  std::map<const clang::VarDecl*, Expr> arguments;
+  for (unsigned at = 0; at < call.getNumArgs(); ++at) {
+    const clang::ParmVarDecl& parameter = *callee.getParamDecl(at);
+    const clang::Expr* argument = call.getArg(at);
+    const clang::QualType type = parameter.getType();
+    const bool is_alias = type->isPointerType() || (type->isReferenceType() && names_object(*bare(argument)));
+    const std::string name = parameter.getName().str();
+    Expr given = type->isPointerType() ? address(argument)
+                 : is_alias            ? object(argument)
+                                       : converted(value(argument), dtype_of(type.getNonReferenceType(), where));
+    if (type->isReferenceType() && !is_alias && !type.getNonReferenceType().isConstQualified()) given = object(argument);
+    arguments[&parameter] = formula != nullptr ? given : is_alias ? pinned(given, name) : saved(given, name);
+  }
+  for (const auto& [parameter, given] : arguments) bindings_[parameter] = given;
+  try {
+    return formula != nullptr ? value(formula) : read_body(callee, imported::Variable::Role::local);
+  } catch (const Error& failure) {
+    throw failure.note(sources_.span(where), "in this call");
+  }
+}
+
+Expr Reader::moved(const Expr& start, Op op, const clang::Expr* offset) {
+  const Expr distance = value(offset);
+  if (distance.as_integer() == 0) return start;
+  if (start->operands.empty()) throw refusal(offset->getSourceRange(), "arithmetic on the address of a scalar");
+  ir::Exprs subscripts = start->operands;
+  Expr& last = subscripts.back();
+  const DType dtype = last->dtype == DType::int32() && distance->dtype == DType::int32() ? DType::int32() : DType::int64();
+  last = op == Op::add && last.as_integer() == 0 ? distance : ir::operation(op, {last, distance}).typed(dtype).at(distance->span);
+  return ir::with_operands(start, std::move(subscripts));
+}
+
+Expr Reader::object(const clang::Expr* given) {
+  const clang::Expr& expr = *bare(given);
+  const Span span = sources_.span(expr.getSourceRange());
+  if (const auto* reference = dyn_cast<clang::DeclRefExpr>(&expr)) {
+    if (const auto* variable = dyn_cast<clang::VarDecl>(reference->getDecl())) return binding_of(*variable).at(span);
+  } else if (const auto* element = dyn_cast<clang::ArraySubscriptExpr>(&expr)) {
+    return moved(address(element->getBase()), Op::add, element->getIdx()).at(span);
+  } else if (const clang::Expr* container = container_in(expr, "operator[]")) {
+    return moved(first_element(object(container)), Op::add, clang::cast<clang::CallExpr>(expr).getArg(1)).at(span);
+  } else if (isa<clang::MemberExpr>(expr)) {
+    throw refusal(expr.getSourceRange(), "a member of a struct or a class").help("pass each member as an argument");
+  } else if (names_object(expr)) {
+    return address(clang::cast<clang::UnaryOperator>(expr).getSubExpr()).at(span);
+  }
+  throw refusal(expr.getSourceRange(), "this, which is no variable and no element of an array");
+}
+
+Expr Reader::address(const clang::Expr* given) {
+  const clang::Expr& expr = *bare(given);
+  if (isa<clang::DeclRefExpr>(expr)) return object(&expr);
+  if (const clang::Expr* container = container_in(expr, "data")) return first_element(object(container));
+  if (const auto* cast = dyn_cast<clang::CastExpr>(&expr)) {
+    const clang::Expr* operand = cast->getSubExpr();
+    if (cast->getCastKind() == clang::CK_ArrayToPointerDecay) return first_element(object(operand));
+    if (cast->getCastKind() == clang::CK_LValueToRValue) return address(operand);
+    const auto pointee = [&](const clang::Expr& each) {
+      clang::Qualifiers dropped;
+      return context_.getUnqualifiedArrayType(each.getType()->getPointeeType(), dropped);
+    };
+    const bool is_same = operand->getType()->isPointerType() && expr.getType()->isPointerType() &&
+                         isa<clang::ImplicitCastExpr>(cast) && context_.typesAreCompatible(pointee(expr), pointee(*operand));
+    if (is_same) return address(operand);
+    if (isa<clang::CallExpr>(bare(operand))) of_call(*clang::cast<clang::CallExpr>(bare(operand)));
+    throw refusal(expr.getSourceRange(), "a cast of a pointer").help("declare the argument with the type that it is used as");
+  }
+  const auto* unary = dyn_cast<clang::UnaryOperator>(&expr);
+  if (unary != nullptr && unary->getOpcode() == clang::UO_AddrOf) return object(unary->getSubExpr());
+  if (const auto* binary = dyn_cast<clang::BinaryOperator>(&expr); binary != nullptr && binary->isAdditiveOp()) {
+    const bool is_left = binary->getLHS()->getType()->isPointerType();
+    return moved(address(is_left ? binary->getLHS() : binary->getRHS()),
+                 binary->getOpcode() == clang::BO_Add ? Op::add : Op::subtract, is_left ? binary->getRHS() : binary->getLHS());
+  }
+  if (is_update(expr)) update(expr);
+  if (names_object(expr)) object(&expr);
+  throw refusal(expr.getSourceRange(), "a pointer that is not a fixed place in one array");
+}
+
+}  // namespace loopwright::import_c
