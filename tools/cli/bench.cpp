@@ -6,7 +6,7 @@ namespace loopwright::cli {
 void bench(const TimingCommand& command) {
   const KernelFile file(command.kernel);
   const Device device = command.device.open();
-  const script::LoadedKernel loaded = file.load(device.target());
+  const script::LoadedKernel loaded = file.load(device, command.values);
 
   TestOptions options = command.options;
   options.executor.backwards = command.device.backwards;

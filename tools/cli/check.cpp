@@ -6,7 +6,7 @@ namespace loopwright::cli {
 void check(const TimingCommand& command) {
   const KernelFile file(command.kernel);
   const Device device = command.device.open();
-  const script::LoadedKernel loaded = file.load(device.target());
+  const script::LoadedKernel loaded = file.load(device, command.values);
   script::LoadedKernel reference = file.load(device.target(), script::Steps::none);
 
   TestOptions options = command.options;

@@ -38,8 +38,9 @@ void bench(const TimingCommand& command);
 
 struct ShowCommand {
   KernelFlags kernel;
-  std::string target = "opencl";
-  bool ir = false, tree = false, dependencies = false;
+  DeviceFlags device;
+  Words sizes;
+  bool ir = false, tree = false, dependencies = false, steps = false;
 };
 void show(const ShowCommand& command);
 

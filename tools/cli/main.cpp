@@ -38,7 +38,8 @@ void add_target(CLI::App& app, std::string& target, const std::string& help) {
 void add_kernel_flags(CLI::App& app, KernelFlags& flags) {
   app.add_option("FILE", flags.file, "An .lpy file or a .loopy script; - is standard input")->required();
   const std::size_t first = app.get_options().size();
-  app.add_option("--schedule", flags.schedule, "The schedule to apply; none gives the reference")->type_name("NAME");
+  app.add_option("--schedule", flags.schedule, "The schedule to apply; none gives the reference, and auto finds one")
+      ->type_name("NAME");
   app.add_option("--kernel", flags.kernel, "The entry point, if not the last kernel")->type_name("NAME");
   add_list(app, "-D", flags.definitions, "NAME=VALUE", "Override a param");
   add_list(app, "--dtype", flags.dtypes, "NAMES=DTYPE", "Give arguments a type, as in a,b=float32");
@@ -102,11 +103,16 @@ void declare_check(CLI::App& app, TimingCommand& command) {
 }
 
 void declare_show(CLI::App& app, ShowCommand& command) {
-  add_target(app, command.target, "Whose schedule and loop tree to show; opencl by default");
+  add_target(app, command.device.target, "Whose schedule and loop tree to show; opencl by default");
+  app.add_option("--device", command.device.device, "The device that an automatic schedule is for")->type_name("ID");
   CLI::Option* ir = app.add_flag("--ir", command.ir, "Only the IR");
   CLI::Option* tree = app.add_flag("--tree", command.tree, "Only the loop tree")->excludes(ir);
-  app.add_flag("--deps", command.dependencies, "The dependency graph, for Graphviz")->excludes(ir)->excludes(tree);
+  CLI::Option* steps = app.add_flag("--steps", command.steps, "Only the text of the automatic schedule");
+  CLI::Option* graph = app.add_flag("--deps", command.dependencies, "The dependency graph, for Graphviz");
+  graph->excludes(ir)->excludes(tree);
+  steps->excludes(ir)->excludes(tree)->excludes(graph);
   add_kernel_flags(app, command.kernel);
+  app.add_option("SIZES", command.sizes, "n=1000 m=777: the typical sizes, for an automatic schedule");
 }
 
 void declare_stats(CLI::App& app, StatsCommand& command) {

@@ -6,6 +6,7 @@
 
 #include "loopwright/ir/kernel_data.hpp"
 #include "loopwright/ir/traverse.hpp"
+#include "loopwright/runtime/auto_schedule.hpp"
 #include "loopwright/runtime/npy.hpp"
 #include "loopwright/runtime/warnings.hpp"
 #include "loopwright/support/format.hpp"
@@ -53,6 +54,15 @@ std::optional<Scalar> parse_scalar(std::string_view text) {
   return std::nullopt;
 }
 
+std::map<std::string, std::int64_t> integers_among(const Words& words) {
+  std::map<std::string, std::int64_t> integers;
+  for (const std::string& word : words) {
+    const auto [name, text] = split_assignment(word, "NAME=NUMBER or NAME=FILE.npy");
+    if (const auto value = parse_whole<std::int64_t>(text)) integers[name] = *value;
+  }
+  return integers;
+}
+
 /// Whether an array of the kernel that was passed has the size in its shape.
 bool is_told_by_arrays(Symbol size, const Kernel& kernel, const Arguments& arguments) {
   return any_of(kernel->variables, [&](const ir::Variable& variable) {
@@ -76,22 +86,38 @@ KernelFile::KernelFile(KernelFlags flags)
 }
 
 script::LoadedKernel KernelFile::load(Target target, script::Steps steps) const {
+  return load(Machine::typical_of(target), {}, steps);
+}
+
+script::LoadedKernel KernelFile::load(const Device& device, const Words& values) const {
+  return load(machine_of(device), values);
+}
+
+script::LoadedKernel KernelFile::load(const Machine& machine, const Words& values, script::Steps steps) const {
   script::LoadOptions options = options_;
-  options.target = target;
+  options.target = machine.target;
   options.steps = steps;
+  options.scheduler = [&](script::LoadedKernel& reference) {
+    reference.kernel = with_flags(reference.kernel);
+    return automatic_scheduler(machine, {integers_among(values)})(reference);
+  };
   script::LoadedKernel loaded = script::load(source_, language_, transforms::catalog(), options);
   if (steps == script::Steps::all) report(loaded.warnings);
+  if (loaded.automatic_text.empty()) loaded.kernel = with_flags(loaded.kernel);
+  return loaded;
+}
+
+Kernel KernelFile::with_flags(Kernel kernel) const {
   for (const std::string& word : flags_.dtypes) {
     const auto [names, dtype] = split_assignment(word, "--dtype NAME=DTYPE");
     const Span place = Span::of("--dtype", word);
     const DType type = DType::parse(dtype, place.slice(names.size() + 1, dtype.size()));
-    loaded.kernel = add_dtypes(loaded.kernel, {{Text(place.slice(0, names.size())), type}}, place);
+    kernel = add_dtypes(kernel, {{Text(place.slice(0, names.size())), type}}, place);
   }
-  ir::KernelData data = *loaded.kernel;
+  ir::KernelData data = *kernel;
   data.options.check_bounds |= flags_.check_bounds;
   append(data.options.silenced_warnings, flags_.silenced);
-  loaded.kernel = std::move(data);
-  return loaded;
+  return data;
 }
 
 void KernelFile::report(const std::vector<Diagnostic>& warnings) const {

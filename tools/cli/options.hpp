@@ -9,6 +9,7 @@
 
 #include "loopwright/runtime/auto_test.hpp"
 #include "loopwright/script/load.hpp"
+#include "loopwright/transforms/automatic.hpp"
 
 namespace loopwright::cli {
 
@@ -36,8 +37,13 @@ class KernelFile {
  public:
   explicit KernelFile(KernelFlags flags);
   script::LoadedKernel load(Target target, script::Steps steps = script::Steps::all) const;
+  /// An automatic schedule suits the device, and the sizes among `values`.
+  script::LoadedKernel load(const Device& device, const Words& values) const;
+  script::LoadedKernel load(const Machine& machine, const Words& values,
+                            script::Steps steps = script::Steps::all) const;
 
  private:
+  Kernel with_flags(Kernel kernel) const;
   void report(const std::vector<Diagnostic>& warnings) const;
 
   KernelFlags flags_;

@@ -87,7 +87,7 @@ Device open_device(const RunCommand& command) {
 void run(const RunCommand& command) {
   const KernelFile file(command.kernel);
   const Device device = open_device(command);
-  const Kernel kernel = file.load(device.target()).kernel;
+  const Kernel kernel = file.load(device, command.values).kernel;
   const Executor executor(kernel, device, {.backwards = command.device.backwards});
   const Call call = executor.bind(executor.arrange(read_arguments(command.values, kernel), nowhere), nowhere);
   if (command.dry_run) return;

@@ -25,10 +25,18 @@ void print_tree(const Kernel& kernel, Target target) {
 }  // namespace
 
 void show(const ShowCommand& command) {
-  const Target target = parse_target(command.target);
-  const Kernel kernel = KernelFile(command.kernel).load(target).kernel;
+  const KernelFile file(command.kernel);
+  const DeviceFlags& flags = command.device;
+  const std::optional<Device> device = flags.device.empty() ? std::nullopt : std::optional(flags.open());
+  const Target target = device ? device->target() : parse_target(flags.target.empty() ? "opencl" : flags.target);
+  if (command.steps && command.kernel.schedule != "auto") throw UsageError("--steps goes with --schedule auto");
+  const script::LoadedKernel loaded =
+      device ? file.load(*device, command.sizes) : file.load(Machine::typical_of(target), command.sizes);
+  const Kernel& kernel = loaded.kernel;
+  if (command.steps) return print(loaded.automatic_text);
   if (command.dependencies) return print(get_dot_dependency_graph(kernel));
   if (command.tree) return print_tree(kernel, target);
+  if (!command.ir && !loaded.automatic_text.empty()) print(loaded.automatic_text + "\n");
   print(kernel.str());
   if (command.ir) return;
   print("\n");

@@ -147,7 +147,8 @@ void stats(const StatsCommand& command) {
   const std::optional<Device> device = needs_device ? std::optional(command.device.open()) : std::nullopt;
   const Target target =
       device ? device->target() : parse_target(command.device.target.empty() ? "opencl" : command.device.target);
-  const script::LoadedKernel loaded = file.load(target);
+  const script::LoadedKernel loaded =
+      device ? file.load(*device, command.values) : file.load(Machine::typical_of(target), command.values);
   const Arguments parameters = read_parameters(command.values, loaded);
   const Statistics statistics = gather(loaded.kernel, sizes_in(parameters, loaded.kernel), target);
   const std::string report = command.json ? to_json(statistics) : to_text(statistics);

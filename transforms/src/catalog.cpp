@@ -25,6 +25,8 @@ const script::Catalog& catalog() {
                                               "split_reduction_inward",
                                               "split_reduction_outward",
                                               "realize_reduction",
+                                              "updates_to_reduction",
+                                              "cut_launch",
                                               "distribute_inames",
                                               "use_instruction",
                                               "add_prefetch",

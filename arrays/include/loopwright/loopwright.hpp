@@ -18,6 +18,7 @@
 #include "loopwright/ir/kernel.hpp"
 #include "loopwright/ir/kernel_text.hpp"
 #include "loopwright/runtime/array.hpp"
+#include "loopwright/runtime/auto_schedule.hpp"
 #include "loopwright/runtime/auto_test.hpp"
 #include "loopwright/runtime/cache.hpp"
 #include "loopwright/runtime/device.hpp"
@@ -36,3 +37,4 @@
 #include "loopwright/transforms/load_kernel.hpp"
 #include "loopwright/transforms/loops.hpp"
 #include "loopwright/transforms/program.hpp"
+#include "loopwright/transforms/restructure.hpp"

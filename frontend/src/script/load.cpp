@@ -86,6 +86,37 @@ std::string plain_text(std::string_view bytes) {
   return text;
 }
 
+LoadedKernel evaluate(const Span& source, Language language, Evaluator& evaluator, const LoadOptions& options) {
+  LoadedKernel result =
+      language == Language::lpy ? load_lpy(source, evaluator, options) : load_loopy(source, evaluator, options);
+  if (options.transform) result.kernel = transformed(result.kernel, evaluator, options);
+  result.target = evaluator.target();
+  result.warnings = evaluator.warnings();
+  return result;
+}
+
+LoadedKernel load_with_automatic_schedule(const Span& source, Language language, const Catalog& catalog,
+                                          const LoadOptions& options) {
+  if (!options.scheduler) throw error({}, "an automatic schedule needs a target or a device");
+  LoadOptions reference = options;
+  reference.schedule.clear();
+  reference.steps = Steps::none;
+  Evaluator evaluator(catalog, options.definitions);
+  LoadedKernel result = evaluate(source, language, evaluator, reference);
+  if (options.steps != Steps::all) return result;
+
+  result.automatic_text = options.scheduler(result);
+  const Span text = Span::of("<automatic schedule>", result.automatic_text);
+  const LoadedKernel scheduled = apply_schedule(result.kernel, text, catalog, options.definitions);
+  result.kernel = scheduled.kernel;
+  result.schedule = options.schedule;
+  result.tunables = scheduled.tunables;
+  // A definition may name a parameter of the file or of the schedule.
+  for (const Tunable& tunable : result.tunables) evaluator.assign(tunable.name, tunable.value);
+  evaluator.require_definitions_used();
+  return result;
+}
+
 }  // namespace
 
 Language parse_language(std::string_view name, const Span& where) {
@@ -123,15 +154,18 @@ LoadedKernel load(const Span& source, Language language, const Catalog& catalog,
     reference.steps = Steps::none;
     return load(source, language, catalog, reference);
   }
+  if (options.schedule == "auto") return load_with_automatic_schedule(source, language, catalog, options);
   const PassTimer timer("read the script");
   Evaluator evaluator(catalog, options.definitions);
-  LoadedKernel result =
-      language == Language::lpy ? load_lpy(source, evaluator, options) : load_loopy(source, evaluator, options);
-  if (options.transform) result.kernel = transformed(result.kernel, evaluator, options);
+  LoadedKernel result = evaluate(source, language, evaluator, options);
   if (options.steps == Steps::all) evaluator.require_definitions_used();
-  result.target = evaluator.target();
-  result.warnings = evaluator.warnings();
   return result;
+}
+
+LoadedKernel apply_schedule(const Kernel& kernel, const Span& text, const Catalog& catalog,
+                            const std::map<std::string, std::string>& definitions) {
+  Evaluator evaluator(catalog, definitions);
+  return apply_lpy_schedule(kernel, text, evaluator);
 }
 
 ExampleRun run_example(const Example& example, const Catalog& catalog) {

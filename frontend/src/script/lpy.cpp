@@ -52,6 +52,14 @@ class Reader {
     return result;
   }
 
+  LoadedKernel apply_to(const Kernel& kernel) {
+    if (common_schedules_.empty()) throw error(source_.slice(0, 0), "the text defines no schedule");
+    const lpy::Schedule& schedule = *common_schedules_[0];
+    return {.kernel = evaluator_.run_schedule(schedule.statements, kernel, Steps::all),
+            .schedule = schedule.name.str(),
+            .tunables = tunables_};
+  }
+
  private:
   struct Entry {
     Symbol name;
@@ -235,6 +243,10 @@ class Reader {
 
 LoadedKernel load_lpy(const Span& source, Evaluator& evaluator, const LoadOptions& options) {
   return Reader(source, evaluator).load(options);
+}
+
+LoadedKernel apply_lpy_schedule(const Kernel& kernel, const Span& text, Evaluator& evaluator) {
+  return Reader(text, evaluator).apply_to(kernel);
 }
 
 }  // namespace loopwright::script

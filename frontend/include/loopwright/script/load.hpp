@@ -3,6 +3,7 @@
 // Reads the files that hold kernels: `.lpy` files, `.loopy` scripts and Fortran.
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -35,15 +36,19 @@ enum class Steps : std::uint8_t {
   parallel,
 };
 
+struct LoadedKernel;
+
 struct LoadOptions {
   Target target = Target::opencl;  ///< chooses the schedule if none is named
-  std::string schedule;            ///< "none" is `Steps::none`
+  std::string schedule;            ///< "none" is `Steps::none`, and "auto" asks `scheduler`
   std::string kernel;              ///< by default the last of an `.lpy` file, or a script's `lp_knl`
   /// `-D NAME=VALUE`: overrides a `param`, or a script's assignments to that name.
   std::map<std::string, std::string> definitions;
   /// A script that runs afterwards, with the kernel in `lp_knl`: loopy's `--transform`.
   Span transform;
   Steps steps = Steps::all;
+  /// Writes a schedule for the reference, as `apply_schedule` takes it. It may first give the reference its types.
+  std::function<std::string(LoadedKernel& reference)> scheduler;
 };
 
 /// `param NAME = VALUE in (CHOICES)`. The `str()` of a choice serves as a definition.
@@ -60,9 +65,15 @@ struct LoadedKernel {
   std::vector<Tunable> tunables;
   std::optional<Target> target;  ///< the one that a script gave to `make_kernel`
   std::vector<Diagnostic> warnings;
+  std::string automatic_text;  ///< what `LoadOptions::scheduler` wrote, if it was asked
 };
 
 LoadedKernel load(const Span& source, Language language, const Catalog& catalog, const LoadOptions& options = {});
+
+/// `text` is the part of an `.lpy` file that holds `param` lines and one schedule. Definitions that name none of those
+/// parameters are ignored.
+LoadedKernel apply_schedule(const Kernel& kernel, const Span& text, const Catalog& catalog,
+                            const std::map<std::string, std::string>& definitions = {});
 
 struct ExampleRun {
   Kernel before;  ///< after the example's setup

@@ -1,0 +1,20 @@
+#pragma once
+
+// A temporary keeps its users together in the loops along which it is private. These steps let them go.
+
+#include <array>
+
+#include "auto/model.hpp"
+#include "auto/script.hpp"
+
+namespace loopwright::automatic {
+
+/// Computes each scalar that has one writer where it is read.
+bool inline_scalars(Script& script, const Model& model);
+/// Gives each scalar that lives across an inner loop an element for each iteration of the loops around that.
+bool expand_scalars(Script& script, const Model& model);
+
+/// Each returns whether it took a step. `model` is that of the script's kernel.
+inline constexpr std::array loosenings{inline_scalars, expand_scalars};
+
+}  // namespace loopwright::automatic

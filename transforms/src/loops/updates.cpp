@@ -1,0 +1,201 @@
+// Turning a loop of updates into a reduction, which has accumulators of its own and may run in parallel.
+
+#include "loops/updates.hpp"
+
+#include "loops/inames.hpp"
+#include "loops/restructuring.hpp"
+#include "loopwright/analysis/types.hpp"
+#include "loopwright/analysis/witness.hpp"
+#include "loopwright/support/format.hpp"
+#include "loopwright/support/ranges.hpp"
+
+namespace loopwright {
+namespace transforms {
+namespace {
+
+using analysis::Event;
+using ir::Expr;
+using ir::Op;
+
+bool has_part(const Expr& whole, const Expr& part) {
+  bool found = false;
+  ir::visit(whole, [&](const Expr& node) { found = found || node == part; });
+  return found;
+}
+
+/// What `op` combines with the target in `value`; none if the target is not one of those operands, exactly once.
+std::optional<ir::Exprs> terms_beside(const Expr& target, Expr value, Op op) {
+  ir::Exprs terms;
+  while (value != target) {
+    const bool subtracts = op == Op::add && value.is(Op::subtract);
+    if (!value.is(op) && !subtracts) return std::nullopt;
+    const bool is_on_the_right = has_part(value[1], target);
+    if (is_on_the_right && (subtracts || has_part(value[0], target))) return std::nullopt;
+    const Expr term = value[is_on_the_right ? 0 : 1];
+    terms.insert(terms.begin(), subtracts ? ir::operation(Op::negate, {term}) : term);
+    value = Expr(value[is_on_the_right ? 1 : 0]);
+  }
+  return terms.empty() ? std::nullopt : std::optional(terms);
+}
+
+/// A term is widened before it is negated, as it was before it was subtracted.
+Expr in_type(const ir::KernelData& typed, const Expr& term, DType type) {
+  if (analysis::types_of(typed, term).at(0) == type) return term;
+  return term.is(Op::negate) && type.is_real() ? ir::with_operands(term, {ir::cast(type, term[0])})
+                                               : ir::cast(type, term);
+}
+
+Error refusal(const ir::Step& step, const ir::Statement& statement, const std::string& reason) {
+  return error(step.span, "{} is not possible, because {}", step.description, reason)
+      .note(statement.span, "the statement is here");
+}
+
+ir::Statement as_reduction(const ir::KernelData& typed, ir::Statement statement, const Symbols& inames,
+                           const ir::Step& step) {
+  const std::optional<Update> update = as_update(typed, statement);
+  if (!update) {
+    throw refusal(step, statement, fmt::format("'{}' is no update of numbers of a known type", statement.name))
+        .help("it must have the form x = x + term, or the same with -, *, minimum or maximum");
+  }
+  ir::Exprs invariants = statement.predicates;
+  invariants.push_back(statement.targets[0]);
+  for (const Expr& expr : invariants) {
+    if (const Symbols used = common(inames, ir::free_names(ir::expand_rules(expr, typed.rules))); !used.empty())
+      throw refusal(step, statement, fmt::format("'{}' depends on {}", expr, quote_each(used)));
+  }
+  ir::Loops inner{common(statement.loops.inames, inames)};
+  ir::Loops outer{without(statement.loops.inames, inames), statement.loops.domain.project_out(inames)};
+  inner.domain = statement.loops.domain.gist(outer.domain);
+  for (const ir::Origin& origin : statement.loops.origin) {
+    const bool is_reduced = contains_any(origin.value.symbols(), inames);
+    if (is_reduced && contains_any(origin.value.symbols(), outer.inames))
+      throw refusal(step, statement, fmt::format("that is only a part of the loop '{}'", origin.spelling()));
+    (is_reduced ? inner : outer).origin.push_back(origin);
+  }
+  const Expr total = ir::reduce(update->reduction, std::move(inner), {update->term}).at(statement.value->span);
+  statement.value = ir::operation(update->op, {statement.targets[0], total}).at(statement.value->span);
+  statement.loops = std::move(outer);
+  return statement;
+}
+
+/// Compares the written order of two kernels that differ in the loops of one statement.
+class OrderCheck {
+ public:
+  OrderCheck(const ir::KernelData& before, const ir::KernelData& after, Symbol changed, const ir::Step& step)
+      : events_(before, nullptr),
+        after_(after),
+        nest_(analysis::written_nest(after)),
+        changed_(after.statements.position_of(changed)),
+        step_(step) {}
+
+  void run() const {
+    for (const ir::Variable& variable : after_.variables) {
+      const std::vector<Event> events = events_.of(variable.name);
+      for (const Event& one : events) {
+        for (const Event& other : events) {
+          if ((one.is_write || other.is_write) && may_differ(one, other)) check(one, other.copy("'", true));
+        }
+      }
+    }
+  }
+
+ private:
+  bool may_differ(const Event& one, const Event& other) const {
+    if (one.written.position == nullptr || other.written.position == nullptr) return false;
+    if (one.served == changed_ && other.served == changed_) return !one.is_update || !other.is_update;
+    const analysis::Time first = time_after(one), second = time_after(other);
+    return one.served == changed_ || other.served == changed_ ||
+           first.shared_depth(second) != one.written.shared_depth(other.written) ||
+           first.stands_before(second) != one.written.stands_before(other.written);
+  }
+
+  analysis::Time time_after(const Event& event) const {
+    const std::vector<ir::Origin>& origins = events_.kernel().statements[event.served].loops.origin;
+    analysis::Time time{&nest_.positions[event.served], {}, event.is_write};
+    for (const std::size_t node : time.position->path) {
+      const auto origin = std::ranges::find(origins, nest_.nodes[node].loop, &ir::Origin::loop);
+      time.coordinates.push_back(event.iteration[static_cast<std::size_t>(origin - origins.begin())]);
+    }
+    return time;
+  }
+
+  void check(const Event& one, const Event& other) const {
+    const poly::Set points = one.where & other.where & analysis::all_equal(one.cell, other.cell);
+    if (points.is_empty()) return;
+    const poly::Set reversed =
+        points & analysis::earlier(one.written, other.written) & analysis::earlier(time_after(other), time_after(one));
+    if (reversed.is_empty()) return;
+    throw Error(Diagnostic{
+        step_.span, fmt::format("{} makes accesses to '{}' run in the wrong order", step_.description, one.variable()),
+        analysis::Example(events_, reversed).notes(one, other), "keep these updates as they are written"});
+  }
+
+  analysis::Events events_;
+  const ir::KernelData& after_;
+  analysis::LoopNest nest_;
+  std::size_t changed_;
+  const ir::Step& step_;
+};
+
+}  // namespace
+
+std::optional<Update> as_update(const ir::KernelData& typed, const ir::Statement& statement) {
+  if (statement.kind != ir::StatementKind::assignment || statement.duty != ir::Duty::written ||
+      statement.targets.size() != 1 || !statement.targets[0].is(ir::Kind::load))
+    return std::nullopt;
+  const Expr& target = statement.targets[0];
+  const auto tests_target = [&](const Expr& test) { return has_part(ir::expand_rules(test, typed.rules), target); };
+  if (any_of(statement.predicates, tests_target)) return std::nullopt;
+  const Expr value = ir::expand_rules(statement.value, typed.rules);
+  for (const auto& [op, name] :
+       {std::pair(Op::add, "sum"), {Op::multiply, "product"}, {Op::minimum, "min"}, {Op::maximum, "max"}}) {
+    const std::optional<ir::Exprs> terms = terms_beside(target, value, op);
+    if (!terms) continue;
+    const DType stored = typed.variables.at(target->symbol).dtype, computed = analysis::types_of(typed, value).at(0);
+    // An integer is cut to its type after each update, so it must meet no other type.
+    const auto has_type = [&](const Expr& term) { return analysis::types_of(typed, term).at(0) == stored; };
+    const bool is_rounded = (stored.is_real() || stored.is_complex()) && computed;
+    if (!is_rounded && !(stored.is_integer() && computed == stored && all_of(*terms, has_type))) return std::nullopt;
+    Update update{op, Symbol(name)};
+    for (const Expr& term : *terms) {
+      const Expr wide = in_type(typed, term, computed);
+      update.term = update.term ? ir::operation(op, {update.term, wide}) : wide;
+    }
+    return update;
+  }
+  return std::nullopt;
+}
+
+script::Functions describe_updates() {
+  using namespace script;
+  return {describe<&updates_to_reduction>(
+      "updates_to_reduction", "Turns `x = x + f(k)` in some loops into `x = x + sum(k, f(k))`; likewise a product.",
+      Positional{"inames", "the loops to reduce over"},
+      Positional{"within", "the statements; by default all in those loops", Value()},
+      Example{"{[i, k]: 0<=i, k<n}", "y[i] = y[i] + a[i, k]*x[k]", R"(updates_to_reduction("k"))",
+              R"(add_dtypes({"a, x, y": "float32"}))"})};
+}
+
+}  // namespace transforms
+
+Kernel updates_to_reduction(const Kernel& kernel, const Names& inames, const Text& within, const CallSite& call) {
+  using namespace transforms;
+  const Match match = Match::parse(within);
+  return edit_loops(kernel, inames, match, [&](ir::KernelData& data) {
+    const Symbols reduced = require_inames(data, inames, call);
+    const ir::Step step{fmt::format("reducing the updates along {}", quote_each(reduced)), call};
+    require_no_break(data, reduced, step);
+    const Symbols ids = filtered(match.require(data, call),
+                                 [&](Symbol id) { return contains_all(data.statements.at(id).loops.inames, reduced); });
+    if (ids.empty()) throw error(call, "no statement that matches '{}' is in {}", within, quote_each(reduced));
+    ir::KernelData typed = data;
+    analysis::infer_types(typed, false);
+    for (const Symbol id : ids) {
+      const ir::KernelData before = data;
+      data.statements.put(as_reduction(typed, before.statements.at(id), reduced, step));
+      OrderCheck(before, data, id, step).run();
+    }
+  });
+}
+
+}  // namespace loopwright
