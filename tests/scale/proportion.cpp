@@ -4,8 +4,11 @@
 #include <string>
 
 #include "loopwright/codegen/generate_code.hpp"
+#include "loopwright/frontend/parse.hpp"
+#include "loopwright/ir/kernel_text.hpp"
 #include "loopwright/runtime/auto_test.hpp"
 #include "loopwright/support/format.hpp"
+#include "loopwright/support/stable_hash.hpp"
 #include "testing/load.hpp"
 #include "testing/run.hpp"
 
@@ -75,6 +78,21 @@ TEST_CASE("unrolling, slabs, shapes and domains are limited") {
   CHECK_REFUSED(compile("[" + repeated("i{0}, ", 300) + "]", ""), "256 inames");
   CHECK_REFUSED(compile("[i]: " + repeated("a{0}, ", 99) + "i < " + repeated("b{0}, ", 99) + "n", ""), "comparisons");
   CHECK_REFUSED(compile(line + " and i" + repeated(" % 1{0}", 60) + " = 0", "out[i] = i"), "too intricate");
+}
+
+TEST_CASE("a long sum of minima of one value each is a plain sum") {
+  CHECK(frontend::parse_domain("{[i]: i = 0" + repeated(" + min(n)", 50000) + "}").set ==
+        frontend::parse_domain("{[i]: i = 50000*n}").set);
+}
+
+TEST_CASE("stored text can hold neither an endless expression nor a fourth hardware axis") {
+  const auto read = [](const std::string& body) {
+    return kernel_from_text(fmt::format("loopwright kernel 1 {:016x}\n{}", stable_hash(body), body));
+  };
+  CHECK_REFUSED(read(R"({"expressions":[{"kind":"name","symbol":"n"})" +
+                     repeated(R"(,{{"kind":"apply","operands":[{0},{0}]}})", 60) + R"(],"kernel":{}})"),
+                "4194304 operations");
+  CHECK_REFUSED(read(R"({"kernel":{"inames":[{"name":"i","tag":{"kind":"group","number":3}}]}})"), "out of range");
 }
 
 TEST_CASE("sizes whose arrays fit one by one, but not together, are refused before any is filled") {

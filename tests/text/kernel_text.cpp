@@ -144,9 +144,12 @@ TEST_CASE("odd numbers and odd bytes read back") {
 
 TEST_CASE("an expression may be of any depth, and is not unfolded where it is shared") {
   ir::Expr value = ir::name(Symbol("i"));
-  for (int depth = 0; depth < 30'000; ++depth) value = ir::operation(ir::Op::add, {value, value});
+  for (int depth = 0; depth < 29'994; ++depth) value = ir::operation(ir::Op::negate, {value});
+  const std::size_t unshared = to_text(with_value(value)).size();
+  for (int depth = 0; depth < 6; ++depth) value = ir::operation(ir::Op::add, {value, value});
   const Kernel kernel = with_value(value);
   const Kernel again = kernel_from_text(to_text(kernel));
+  CHECK(to_text(kernel).size() < 2 * unshared);
   CHECK(again->statements[0].value->height == 30'000);
   CHECK(again == kernel);
 }

@@ -71,10 +71,12 @@ void report_wild_access(int /*signal*/) {
 
 /// A subscript that comes from the data can take a kernel on the host's processor anywhere.
 void run_to_end(const Call& call, const Device& device) {
-  const auto previous = std::signal(SIGSEGV, report_wild_access);
+  const auto on_segv = std::signal(SIGSEGV, report_wild_access);
+  const auto on_bus = std::signal(SIGBUS, report_wild_access);  // for some addresses that no page can have
   call.run();
   device.finish();
-  std::signal(SIGSEGV, previous);
+  std::signal(SIGSEGV, on_segv);
+  std::signal(SIGBUS, on_bus);
 }
 
 Device open_device(const RunCommand& command) {

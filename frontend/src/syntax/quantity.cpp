@@ -13,6 +13,7 @@ std::int64_t checked_product(std::int64_t left, std::int64_t right) { return (po
 }  // namespace
 
 Quantity Quantity::extreme(bool is_greatest, std::vector<Quantity> choices) {
+  if (choices.size() == 1) return choices[0];  // so that the count of fractions also bounds the depth
   Quantity result(0);
   result.is_greatest_ = is_greatest;
   result.fractions_ = 0;

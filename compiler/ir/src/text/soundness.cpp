@@ -51,6 +51,10 @@ void check_sound(const Node& node) {
           "its loops do not suit its kind");
 }
 
+void check_sound(const Tag& tag) {
+  require(tag.number >= 0 && (!tag.is_hardware() || tag.number <= 2), "its number is out of range");
+}
+
 void check_sound(const Axis& axis) { require(axis.pad_to >= 1, "its padding is below 1"); }
 
 void check_sound(const Variable& variable) { require(variable.stages >= 1, "it has fewer than one stage"); }

@@ -9,6 +9,7 @@ namespace loopwright::ir::text {
 void check_sound(const Span& span);
 void check_sound(const poly::Term& term);
 void check_sound(const Node& node);
+void check_sound(const Tag& tag);
 void check_sound(const Axis& axis);
 void check_sound(const Variable& variable);
 void check_sound(const Statement& statement);
