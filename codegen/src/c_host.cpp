@@ -108,15 +108,19 @@ std::string entry_function(Context& context, const lower::Launch& launch, const 
   return function_text("void", name, {"void** lw_args"}, block.text());
 }
 
-std::string host_function(Context& context, const std::vector<Source::Function>& functions, const std::string& name) {
+std::vector<std::string> host_parameters(Context& context) {
   const lower::Program& program = context.program;
-  const auto parameters = map_to_vector(program.arguments, [&](const lower::Argument& argument) {
+  return map_to_vector(program.arguments, [&](const lower::Argument& argument) {
     if (const Buffer* buffer = program.buffers.find(argument.name)) return pointer_declaration(context, *buffer, false);
     return fmt::format("{}{} {}", context.library.type(argument.dtype), argument.is_array ? "*" : "",
                        context.names.of(argument.name));
   });
+}
+
+std::string host_function(Context& context, const std::vector<Source::Function>& functions, const std::string& name) {
+  const std::vector<std::string> parameters = host_parameters(context);
   std::vector<const Buffer*> temporaries;
-  for (const Buffer& buffer : program.buffers) {
+  for (const Buffer& buffer : context.program.buffers) {
     if (is_allocated(buffer)) temporaries.push_back(&buffer);
   }
   Block block(context);

@@ -14,6 +14,9 @@ namespace loopwright::codegen {
 std::string entry_function(Context& context, const lower::Launch& launch, const std::string& function,
                            const std::string& name);
 
+/// The declarations of the host function's parameters.
+std::vector<std::string> host_parameters(Context& context);
+
 /// The function that runs the host's plan (see Source::host_function) by calling `functions`.
 std::string host_function(Context& context, const std::vector<Source::Function>& functions, const std::string& name);
 

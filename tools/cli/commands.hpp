@@ -11,6 +11,7 @@ struct CompileCommand {
   std::string output = "-";
   std::string target;
   std::string manifest;
+  std::string header;
   bool print_ir = false;
   bool time_passes = false;
   bool is_loopy_form = false;  ///< then a target that the script names comes before the default

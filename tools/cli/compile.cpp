@@ -2,6 +2,9 @@
 
 #include "commands.hpp"
 #include "json.hpp"
+#include "loopwright/codegen/c_header.hpp"
+#include "loopwright/codegen/emit.hpp"
+#include "loopwright/lower/lower.hpp"
 #include "loopwright/runtime/warnings.hpp"
 #include "loopwright/support/pass_times.hpp"
 #include "output.hpp"
@@ -16,14 +19,19 @@ std::optional<Target> chosen_target(const CompileCommand& command) {
   return command.output.ends_with(".cl") ? std::optional(Target::opencl) : std::nullopt;
 }
 
+void check_outputs(const CompileCommand& command) {
+  if (command.output.empty()) throw UsageError("the output's name is empty");
+  if (is_same_file(command.output, command.manifest)) throw UsageError("the source and the manifest need a file each");
+  if (is_same_file(command.header, command.output) || is_same_file(command.header, command.manifest))
+    throw UsageError("the header needs a file of its own");
+  for (const std::string& output : {command.output, command.manifest, command.header})
+    refuse_to_overwrite(output, {command.kernel.file, command.kernel.transform});
+}
+
 }  // namespace
 
 void compile(const CompileCommand& command) {
-  if (command.output.empty()) throw UsageError("the output's name is empty");
-  if (is_same_file(command.output, command.manifest)) throw UsageError("the source and the manifest need a file each");
-  for (const std::string& output : {command.output, command.manifest})
-    refuse_to_overwrite(output, {command.kernel.file, command.kernel.transform});
-
+  check_outputs(command);
   std::optional<PassTimes> times;
   if (command.time_passes) times.emplace();
   const KernelFile file(command.kernel);
@@ -31,12 +39,15 @@ void compile(const CompileCommand& command) {
   Target target = chosen.value_or(Target::opencl);
   const script::LoadedKernel loaded = file.load(target);
   if (!chosen && command.is_loopy_form) target = loaded.target.value_or(target);
+  if (!command.header.empty() && target != Target::c) throw UsageError("--header is for the C target only");
   if (command.print_ir) std::fputs(loaded.kernel.str().c_str(), stderr);
 
-  const GeneratedCode code = generate_code(loaded.kernel, target);
+  const lower::Program program = lower::lower(*loaded.kernel, {.target = target});
+  const GeneratedCode code = codegen::generate_code(program);
   for (const Diagnostic& warning : code.warnings) warn(warning);
   const std::string manifest = command.manifest.empty() ? "" : manifest_json(loaded.kernel.name(), target, code);
-  write_outputs({{command.output, code.device_code}, {command.manifest, manifest}});
+  const std::string header = command.header.empty() ? "" : codegen::c_header(program, code);
+  write_outputs({{command.output, code.device_code}, {command.manifest, manifest}, {command.header, header}});
   if (times) std::fputs(times->report().c_str(), stderr);
 }
 

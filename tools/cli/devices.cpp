@@ -37,6 +37,15 @@ std::string describe(const DeviceReport& report, bool is_best) {
   return text;
 }
 
+/// Says why a target has no device, if it has none.
+void print_absence(Target target) {
+  try {
+    Device::best(target);
+  } catch (const Error& absence) {
+    print(absence.diagnostic().message + "\n");
+  }
+}
+
 }  // namespace
 
 void devices(const DevicesCommand& command) {
@@ -45,7 +54,8 @@ void devices(const DevicesCommand& command) {
     reports.push_back({device.info(), command.bench ? std::optional(measure_rates(device)) : std::nullopt});
     if (!command.json) print(describe(reports.back(), device == Device::best()));
   }
-  if (command.json) print(to_json(reports));
+  if (command.json) return print(to_json(reports));
+  for (const Target target : {Target::opencl, Target::cuda}) print_absence(target);
 }
 
 }  // namespace loopwright::cli

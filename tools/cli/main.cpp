@@ -60,6 +60,7 @@ void add_device_flags(CLI::App& app, DeviceFlags& flags) {
 void declare_source_options(CLI::App& app, CompileCommand& command) {
   add_target(app, command.target, "By default that of OUT's ending (.cl, .cu, .c), or else opencl");
   app.add_option("--manifest", command.manifest, "Describe the arguments and launches in JSON")->type_name("FILE");
+  app.add_option("--header", command.header, "Declare the C target's function, for C and C++")->type_name("FILE");
   app.add_flag("--print-ir", command.print_ir, "Print the kernel to standard error");
   app.add_flag("--time-passes", command.time_passes, "Print the time of each step and pass to standard error");
   add_kernel_flags(app, command.kernel);

@@ -2,6 +2,7 @@
 #include "loopwright/analysis/types.hpp"
 #include "loopwright/ir/dependency_graph.hpp"
 #include "loopwright/lower/lower.hpp"
+#include "loopwright/lower/rewrites.hpp"
 #include "loopwright/runtime/warnings.hpp"
 #include "loopwright/support/format.hpp"
 #include "loopwright/support/ranges.hpp"
@@ -10,6 +11,7 @@ namespace loopwright::cli {
 namespace {
 
 Symbols untyped_arguments(ir::KernelData kernel) {
+  lower::inline_calls(kernel);
   analysis::infer_types(kernel, false);
   return filtered(kernel.variables.names(), [&](Symbol name) {
     return kernel.variables.at(name).is_argument() && !kernel.variables.at(name).dtype;
@@ -40,7 +42,7 @@ void show(const ShowCommand& command) {
   print(kernel.str());
   if (command.ir) return;
   print("\n");
-  const Symbols untyped = kernel->callees.empty() ? untyped_arguments(*kernel) : Symbols();
+  const Symbols untyped = untyped_arguments(*kernel);
   if (untyped.empty()) return print_tree(kernel, target);
   print(fmt::format("There is no loop tree while {} lack a type; give the inputs theirs with --dtype.\n",
                     quote_each(untyped)));
