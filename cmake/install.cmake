@@ -5,6 +5,9 @@ include(CMakePackageConfigHelpers)
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/loopwright)
 
 install(TARGETS loopwright loopwright_cli EXPORT loopwright INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+if(TARGET loopwright_import_c)
+  install(TARGETS loopwright_import_c)
+endif()
 get_property(header_folders GLOBAL PROPERTY loopwright_header_folders)
 install(DIRECTORY ${header_folders} TYPE INCLUDE)
 

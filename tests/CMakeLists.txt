@@ -74,8 +74,27 @@ add_conformance_test(opencl --targets opencl)
 add_conformance_test(cuda --targets cuda)
 add_conformance_test(cuda_source --targets cuda --dry-run)
 
+function(add_pytest folder)
+  add_test(NAME ${folder}
+           COMMAND Python::Interpreter -m pytest -q -rsfE -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/${folder})
+  set(settings LOOPWRIGHT_BUILD=${PROJECT_BINARY_DIR} PYTHONPATH=${PROJECT_BINARY_DIR}/python
+      LOOPWRIGHT_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache)
+  set_tests_properties(${folder} PROPERTIES ENVIRONMENT "${settings}")
+endfunction()
 if(TARGET loopwright_python)
-  add_test(NAME python COMMAND Python::Interpreter -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/python)
-  set_tests_properties(python PROPERTIES ENVIRONMENT
-                       "PYTHONPATH=${PROJECT_BINARY_DIR}/python;LOOPWRIGHT_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache")
+  add_pytest(python)
+endif()
+
+# The code blocks of the manual. Those in C++ are gathered into one program.
+file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/docs/*.md ${PROJECT_SOURCE_DIR}/README.md)
+add_custom_command(OUTPUT manual.cpp DEPENDS ${pages} docs/blocks.py docs/gather_cpp.py
+                   COMMAND Python::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/docs/gather_cpp.py manual.cpp)
+add_executable(manual_cpp manual.cpp)
+target_compile_options(manual_cpp PRIVATE -O0)
+target_link_libraries(manual_cpp PRIVATE loopwright::loopwright)
+add_pytest(docs)
+
+if(LOOPWRIGHT_INSTALL)
+  add_pytest(install)
+  set_tests_properties(install PROPERTIES PROCESSORS ${cores})
 endif()

@@ -43,6 +43,7 @@ install_build_tools() {
   local packages=(libisl-dev libfmt-dev libdlpack-dev libcli11-dev nlohmann-json3-dev catch2)
   has "${CXX:-g++}" || packages+=(g++)
   has cmake || packages+=(cmake)
+  has ccache || packages+=(ccache)
   has ninja || packages+=(ninja-build)
   install_packages "${packages[@]}"
 }
@@ -72,11 +73,14 @@ install_nvrtc() {
   fi
 }
 
-# configure FOLDER [CMAKE OPTIONS]. A folder that is configured already keeps its generator and its build type.
+# configure FOLDER [CMAKE OPTIONS]. A folder that is configured already keeps its generator, build type and launcher.
 configure() {
   local folder=$1 fresh=()
   shift
-  [ -f "$folder/CMakeCache.txt" ] || fresh=(-G Ninja -DCMAKE_BUILD_TYPE=Release)
+  if [ ! -f "$folder/CMakeCache.txt" ]; then
+    fresh=(-G Ninja -DCMAKE_BUILD_TYPE=Release)
+    if has ccache; then fresh+=(-DCMAKE_CXX_COMPILER_LAUNCHER="$PWD/tools/cached"); fi
+  fi
   cmake -S . -B "$folder" --log-level=NOTICE "${fresh[@]}" "$@"
 }
 

@@ -27,4 +27,3 @@ set_source_files_properties(main.cpp PROPERTIES COMPILE_DEFINITIONS LOOPWRIGHT_L
 target_include_directories(loopwright_import_c SYSTEM PRIVATE ${CLANG_INCLUDE_DIR})
 target_link_libraries(loopwright_import_c PRIVATE loopwright::loopwright ${CLANG_LIBRARY} ${LLVM_LIBRARY} ${CMAKE_DL_LIBS})
 add_dependencies(loopwright_cli loopwright_import_c)
-install(TARGETS loopwright_import_c)
