@@ -14,6 +14,11 @@ foreach(source IN LISTS sources)
   add_test(NAME example_${name} COMMAND example_${name})
 endforeach()
 
+# tests/install builds this one as its own project. The target only tells linters and editors how to read it.
+add_library(example_project OBJECT EXCLUDE_FROM_ALL project/at_run_time.cpp)
+loopwright_own_target(example_project)
+target_link_libraries(example_project PRIVATE loopwright::loopwright)
+
 set(MPI_CXX_SKIP_MPICXX ON)
 find_package(MPI QUIET COMPONENTS CXX)
 if(MPI_FOUND AND MPIEXEC_EXECUTABLE)
