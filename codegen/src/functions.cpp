@@ -4,6 +4,7 @@
 #include "loopwright/support/ranges.hpp"
 #include "statements.hpp"
 #include "storage.hpp"
+#include "vector_loops.hpp"
 
 namespace loopwright::codegen {
 namespace {
@@ -59,6 +60,7 @@ std::string launch_function(Context& context, const lower::Launch& launch, Sourc
   write_indices(block, launch.group_index, context.dialect.group_index);
   write_indices(block, launch.local_index, context.dialect.local_index);
   write_trees(block, launch.body, [](std::size_t) { throw internal_error("a launch holds a launch"); });
+  finish_streamed_stores(block, launch);
   return function_text(context.dialect.function_head(launch, context.program.options), function.name, parameters,
                        block.text());
 }

@@ -101,20 +101,15 @@ std::string Library::machine_vector(DType element, std::size_t most) {
 }
 
 std::string Library::streaming_store(DType element, std::size_t most) {
-  // A vector can only be streamed to a multiple of its size. Elsewhere its words go one by one, and the processor
-  // gathers them into lines again.
+  // A vector can only be streamed to a multiple of its size. Streaming its words one by one is slower than storing it.
   constexpr std::string_view text = R"c(static inline void {0}({1}* to, {2} value) {{
 #if defined(__x86_64__) && defined(__AVX__)
-  if (sizeof value >= 16 && (unsigned long)to % sizeof value == 0) {{
+  if ((unsigned long)to % sizeof value == 0) {{
     __asm__("vmovntps %1, %0" : "=m"(*({2}*)to) : "v"(value));
     return;
   }}
-  #pragma GCC unroll 16
-  for (unsigned lane = 0; lane < sizeof value / sizeof *to; ++lane)
-    __asm__("movnti %1, %0" : "=m"(to[lane]) : "r"(value[lane]));
-#else
-  *({2}*)to = value;
 #endif
+  *({2}*)to = value;
 }})c";
   const std::string vector = machine_vector(element, most);
   std::string identifier = "lw_stream_" + vector.substr(3);

@@ -27,12 +27,11 @@ void write_copy(Block& block, const lower::Tree& loop) {
   block.line(fmt::format("{} = {};", vector_at(block, first_of(copy.targets[0], loop), type, false), source));
 }
 
-/// Processors stream words and vectors of 16 bytes or more, and nothing smaller.
+/// No processor streams less than 16 bytes of a vector.
 bool is_streamed(const lower::Program& program, const lower::Tree& loop) {
   const Expr& target = loop.body[0].targets[0];
-  const std::size_t bytes = target->dtype.size();
-  return program.buffers.at(target->symbol).is_streamed && bytes >= 4 &&
-         bytes * static_cast<std::size_t>(loop.count) >= 16;
+  return program.buffers.at(target->symbol).is_streamed &&
+         target->dtype.size() * static_cast<std::size_t>(loop.count) >= 16;
 }
 
 /// The loop steps by as many elements as the processor's vectors hold, so one source suits them all.
@@ -81,6 +80,18 @@ Expr first_of(const Expr& run, const lower::Tree& loop) {
 
 void write_vector_loop(Block& block, const lower::Tree& loop) {
   return block.context.program.target == Target::c ? write_arithmetic(block, loop) : write_copy(block, loop);
+}
+
+void finish_streamed_stores(Block& block, const lower::Launch& launch) {
+  const lower::Program& program = block.context.program;
+  const auto is_streamed = [&](Symbol name) {
+    const lower::Buffer* buffer = program.buffers.find(name);
+    return buffer != nullptr && buffer->is_streamed;
+  };
+  if (program.target != Target::c || !any_of(launch.parameters, is_streamed)) return;
+  block.line("#if defined(__x86_64__)");
+  block.line("__builtin_ia32_sfence();");
+  block.line("#endif");
 }
 
 }  // namespace loopwright::codegen
