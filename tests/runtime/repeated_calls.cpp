@@ -88,7 +88,8 @@ TEST_CASE("a call that differs from an earlier one in any way is checked afresh"
 
   CHECK_REFUSED(executor({{"a", a}, {"out", a}, {"k", 1}}), "'a'", "'out'");
   CHECK_REFUSED(executor({{"a", a}, {"out", host(Reals(2))}, {"k", 1}}), "'out'", "shape");
-  CHECK_REFUSED(executor({{"a", a.view({3, -1, 2})}, {"out", out}, {"k", 1}}), "'a'", "strides");
+  CHECK(executor({{"a", a.view({3, -1, 2})}, {"out", host(Reals(3))}, {"k", 1}}).at("out").get<double>() ==
+        Reals{2, 3, 4});
   CHECK_REFUSED(executor({{"a", a}, {"out", out}, {"j", 1}}), "'j'");
   CHECK_REFUSED(executor({{"a", a}, {"out", out}, {"k", 1}, {"k", 2}}), "'k' was passed twice");
   CHECK(executor({{"out", a}, {"a", out}, {"k", 1}}).at("out").get<double>() == Reals{3, 4, 5});
