@@ -84,6 +84,9 @@ endfunction()
 if(TARGET loopwright_python)
   add_pytest(python)
 endif()
+if(TARGET loopwright_import_c)
+  add_pytest(import_c)
+endif()
 
 # The code blocks of the manual. Those in C++ are gathered into one program.
 file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/docs/*.md ${PROJECT_SOURCE_DIR}/README.md)

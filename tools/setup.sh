@@ -48,6 +48,11 @@ install_build_tools() {
   install_packages "${packages[@]}"
 }
 
+# For `loopwright import` of C and C++.
+install_clang_libraries() {
+  install_packages libclang-19-dev libclang-cpp19-dev llvm-19-dev
+}
+
 install_python_module_tools() {
   install_python_packages 'nanobind>=3.1'
   [ -f "$("$python" -c 'import sysconfig; print(sysconfig.get_path("include"))')/Python.h" ] ||

@@ -14,7 +14,8 @@ namespace {
 
 std::string c_reader() {
   std::error_code ignored;
-  const std::filesystem::path path = std::filesystem::read_symlink("/proc/self/exe", ignored).replace_filename("loopwright-import-c");
+  const std::filesystem::path path =
+      std::filesystem::read_symlink("/proc/self/exe", ignored).replace_filename("loopwright-import-c");
   if (std::filesystem::exists(path, ignored)) return path;
   throw error({}, "this build of Loopwright cannot import C or C++: it was made without Clang's libraries")
       .help("install libclang-19-dev, libclang-cpp19-dev and llvm-19-dev, and build it again");
@@ -23,10 +24,11 @@ std::string c_reader() {
 /// None if the reader has refused, and has said why.
 std::optional<std::string> text_of_c(const ImportCommand& command) {
   if (command.file == "-") throw UsageError("C is imported from a file, not from standard input");
-  read_file(command.file);  // for our own words about a file that is missing
+  script::read_source(command.file);  // for our own words about a file that is missing, or is no text
   const runtime::ScratchFolder folder;
   const std::string result = folder.file("kernel.lpy"), log = folder.file("log");
-  Words words{c_reader(), result, command.file, command.function, command.database, command.keeps_flat ? "flat" : "shaped"};
+  Words words{c_reader(),       result,           command.file,
+              command.function, command.database, command.keeps_flat ? "flat" : "shaped"};
   append(words, command.flags);
   const bool has_succeeded = runtime::run_program(words, log);
   const std::string complaints = read_file(log);

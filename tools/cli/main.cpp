@@ -130,7 +130,8 @@ void declare_import(CLI::App& app, ImportCommand& command) {
   app.add_option("FILE", command.file, "A C, C++ or Fortran file")->required();
   app.add_option("--function", command.function, "The one to import, if there are several")->type_name("NAME");
   app.add_option("-o,--output", command.output, "Where to write; by default standard output")->type_name("OUT.lpy");
-  app.add_option("-p,--compile-commands", command.database, "compile_commands.json or its folder; by default the nearest")
+  app.add_option("-p,--compile-commands", command.database,
+                 "compile_commands.json or its folder; by default the nearest")
       ->type_name("PATH");
   app.add_flag("--flat", command.keeps_flat, "Keep a[i*n + j] as it is, and do not make it a[i, j]");
   app.add_option("FLAGS", command.flags, "After --, the compiler's flags: -- -Iinclude -DN=100");

@@ -97,7 +97,8 @@ DType Reader::dtype_of(clang::QualType type, clang::SourceRange where) const {
   if (type->isBooleanType()) return DType::boolean();
   if (type->isSpecificBuiltinType(clang::BuiltinType::Float)) return DType::float32();
   if (type->isSpecificBuiltinType(clang::BuiltinType::Double)) return DType::float64();
-  if (type->isComplexType()) return DType::complex_of(dtype_of(type->castAs<clang::ComplexType>()->getElementType(), where));
+  if (type->isComplexType())
+    return DType::complex_of(dtype_of(type->castAs<clang::ComplexType>()->getElementType(), where));
   if (type->isIntegralOrEnumerationType() && !type->isBitIntType() && context_.getTypeSize(type) <= 64) {
     return DType::integer(context_.getTypeSize(type) / 8, type->isSignedIntegerOrEnumerationType());
   }
@@ -107,13 +108,12 @@ DType Reader::dtype_of(clang::QualType type, clang::SourceRange where) const {
 }
 
 Expr Reader::add_variable(Variable variable) {
-  const std::string wanted = variable.name ? variable.name.str() : "unnamed";
-  variable.name = Symbol(wanted);
-  for (int number = 1; !names_.insert(variable.name).second; ++number) {
-    variable.name = Symbol(fmt::format("{}_{}", wanted, number));
-  }
+  variable.name =
+      Symbol(fmt::format("{}#{}", routine_.variables.size(), variable.name ? variable.name.str() : "unnamed"));
   routine_.variables.push_back(variable);
-  return (variable.axes.empty() ? ir::name(variable.name) : ir::load(variable.name)).typed(variable.dtype).at(variable.span);
+  return (variable.axes.empty() ? ir::name(variable.name) : ir::load(variable.name))
+      .typed(variable.dtype)
+      .at(variable.span);
 }
 
 Expr Reader::saved(const Expr& value, const std::string& name) {
@@ -133,7 +133,8 @@ Expr Reader::pinned(const Expr& address, const std::string& name) {
 Expr Reader::declare(const clang::VarDecl& declaration, Role role) {
   const auto* parameter = dyn_cast<clang::ParmVarDecl>(&declaration);
   const clang::SourceRange where = declaration.getLocation();
-  clang::QualType type = (parameter != nullptr ? parameter->getOriginalType() : declaration.getType()).getNonReferenceType();
+  clang::QualType type =
+      (parameter != nullptr ? parameter->getOriginalType() : declaration.getType()).getNonReferenceType();
   Variable variable{.name = Symbol(declaration.getName()), .role = role, .span = sources_.span(where)};
   if (type->isPointerType()) {
     variable.axes.emplace_back();
@@ -149,7 +150,7 @@ Expr Reader::declare(const clang::VarDecl& declaration, Role role) {
     imported::Axis& axis = variable.axes.emplace_back();
     if (const auto* fixed = dyn_cast<clang::ConstantArrayType>(array)) axis.length = ir::integer(fixed->getSExtSize());
     if (const auto* varying = dyn_cast<clang::VariableArrayType>(array)) {
-      axis.length = value_without_effects(varying->getSizeExpr());
+      axis.length = value(varying->getSizeExpr());
     }
     type = array->getElementType();
   }
@@ -175,7 +176,7 @@ void Reader::fill(const Expr& part, clang::QualType type, const clang::Expr* fir
   const auto* list = dyn_cast_or_null<clang::InitListExpr>(first_value);
   for (std::int64_t at = 0; array == nullptr || at < array->getSExtSize(); ++at) {
     if (array == nullptr || (list == nullptr) != (first_value == nullptr) || elements.size() > most_elements) {
-      throw error(part->span, "cannot import the first values of '{}'", part->symbol).help("assign them in a loop");
+      throw error(part->span, "cannot import the first values of this array").help("assign them in a loop");
     }
     ir::Exprs subscripts = part->operands;
     subscripts.push_back(ir::integer(at));
@@ -191,7 +192,8 @@ void Reader::define(const clang::VarDecl& declaration, const clang::Expr* first_
   const std::string name = declaration.getName().str();
   if (type->isPointerType() || (type->isReferenceType() && first_value != nullptr && bare(first_value)->isGLValue())) {
     if (first_value == nullptr) {
-      throw refusal(declaration.getLocation(), fmt::format("the pointer '{}', which is not set where it is declared", name));
+      throw refusal(declaration.getLocation(),
+                    fmt::format("the pointer '{}', which is not set where it is declared", name));
     }
     const Expr target = pinned(type->isPointerType() ? address(first_value) : object(first_value), name);
     bindings_[declaration.getCanonicalDecl()] = target;
@@ -225,7 +227,8 @@ bool Reader::keeps_first_value(const clang::VarDecl& declaration) const {
     if (call != nullptr) keeps &= call->getType()->isArithmeticType() && call->getBuiltinCallee() != 0;
     if (used == nullptr) return void(keeps &= isa<clang::ParenExpr>(node) || !only_reads(parent));
     const bool is_address = used->getType()->isArrayType() && declaration.getType()->isPointerType();
-    keeps &= is_address || used->getType().isConstant(context_) || (used->hasLocalStorage() && !changed_outside_.contains(used));
+    keeps &= is_address || used->getType().isConstant(context_) ||
+             (used->hasLocalStorage() && !changed_outside_.contains(used));
   });
   return keeps;
 }
@@ -276,7 +279,8 @@ void Reader::add_arguments(const std::vector<const clang::FunctionDecl*>& caller
   for (const clang::ParmVarDecl* parameter : function_.parameters()) {
     try {
       const clang::QualType type = parameter->getType();
-      declare(*parameter, type->isReferenceType() || used_after_.contains(parameter) ? Role::by_reference : Role::by_value);
+      declare(*parameter,
+              type->isReferenceType() || used_after_.contains(parameter) ? Role::by_reference : Role::by_value);
     } catch (const Error&) {
       continue;  // a parameter of a type that we cannot take is refused where it is used
     }

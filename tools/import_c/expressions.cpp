@@ -114,15 +114,18 @@ const clang::Expr* bare(const clang::Expr* expr) {
 /// Null unless it is a constant. Arithmetic on floats is kept, since `1.0/3` reads better than its digits.
 Expr Reader::constant(const clang::Expr& expr) const {
   const clang::QualType type = expr.getType();
-  const bool is_kept = !type->isIntegralOrEnumerationType() && isa<clang::BinaryOperator, clang::DeclRefExpr>(expr.IgnoreImpCasts());
+  const bool is_kept =
+      !type->isIntegralOrEnumerationType() && isa<clang::BinaryOperator, clang::DeclRefExpr>(expr.IgnoreImpCasts());
   clang::Expr::EvalResult result;
   if (!type->isArithmeticType() && !type->isEnumeralType()) return {};
-  if (is_kept || !expr.EvaluateAsRValue(result, context_) || result.HasSideEffects || result.HasUndefinedBehavior) return {};
+  if (is_kept || !expr.EvaluateAsRValue(result, context_) || result.HasSideEffects || result.HasUndefinedBehavior)
+    return {};
   const clang::APValue& number = result.Val;
   const DType dtype = dtype_of(type, expr.getSourceRange());
   if (number.isFloat()) return ir::literal(as_double(number.getFloat()), dtype);
   if (number.isComplexFloat()) {
-    return ir::literal(std::complex(as_double(number.getComplexFloatReal()), as_double(number.getComplexFloatImag())), dtype);
+    return ir::literal(std::complex(as_double(number.getComplexFloatReal()), as_double(number.getComplexFloatImag())),
+                       dtype);
   }
   if (!number.isInt()) return {};
   const llvm::APSInt& whole = number.getInt();
@@ -135,12 +138,16 @@ Expr Reader::value(const clang::Expr* given) {
   return (known ? known : value_of(expr)).at(sources_.span(expr.getSourceRange()));
 }
 
-Expr Reader::value_without_effects(const clang::Expr* expr) {
-  Expr result;
-  const imported::Statements effects = collected([&] { result = value(expr); });
-  if (effects.empty()) return result;
-  throw refusal(expr->getSourceRange(), "an expression with side effects here, where it may be skipped or repeated")
-      .help("give the assignment or the call a statement of its own");
+/// `condition ? arm(true) : arm(false)`, which becomes a branch if an arm does more than give a value.
+Expr Reader::chosen(const Expr& condition, FunctionRef<Expr(bool)> arm, DType dtype) {
+  Expr first, second;
+  imported::Branch branch{condition, collected([&] { first = arm(true); }), collected([&] { second = arm(false); })};
+  if (branch.then.empty() && branch.otherwise.empty()) return ir::select(condition, first, second).typed(dtype);
+  Expr result = add_variable({.name = Symbol("chosen"), .dtype = dtype, .span = condition->span});
+  branch.then.push_back({imported::Assignment{result, first}, condition->span});
+  branch.otherwise.push_back({imported::Assignment{result, second}, condition->span});
+  add(std::move(branch), condition->span);
+  return result;
 }
 
 Expr Reader::value_of(const clang::Expr& expr) {
@@ -158,9 +165,8 @@ Expr Reader::value_of(const clang::Expr& expr) {
   }
   const auto* choice = dyn_cast<clang::ConditionalOperator>(&expr);
   if (choice == nullptr) throw refusal(expr.getSourceRange(), "this kind of expression");
-  const Expr condition = value(choice->getCond());
-  return ir::select(condition, value_without_effects(choice->getTrueExpr()), value_without_effects(choice->getFalseExpr()))
-      .typed(dtype_of(expr.getType(), expr.getSourceRange()));
+  const auto arm = [&](bool holds) { return value(holds ? choice->getTrueExpr() : choice->getFalseExpr()); };
+  return chosen(value(choice->getCond()), arm, dtype_of(expr.getType(), expr.getSourceRange()));
 }
 
 Expr Reader::of_cast(const clang::CastExpr& cast) {
@@ -188,7 +194,8 @@ Expr Reader::of_unary(const clang::UnaryOperator& unary) {
   if (kind == clang::UO_Minus) return ir::operation(Op::negate, {operand}).typed(dtype);
   if (kind == clang::UO_Not && dtype.is_integer()) return ir::operation(Op::bit_not, {operand}).typed(dtype);
   if (kind == clang::UO_LNot) return converted(ir::negation(operand).typed(DType::boolean()), dtype);
-  throw refusal(unary.getSourceRange(), fmt::format("the operator '{}'", clang::UnaryOperator::getOpcodeStr(kind).str()));
+  throw refusal(unary.getSourceRange(),
+                fmt::format("the operator '{}'", clang::UnaryOperator::getOpcodeStr(kind).str()));
 }
 
 Expr Reader::of_binary(const clang::BinaryOperator& binary) {
@@ -201,7 +208,17 @@ Expr Reader::of_binary(const clang::BinaryOperator& binary) {
   const std::optional<Op> op = operator_for(binary.getOpcode(), dtype);
   if (!op) throw refusal(binary.getSourceRange(), fmt::format("the operator '{}'", binary.getOpcodeStr().str()));
   const Expr left = value(binary.getLHS());
-  const Expr right = binary.isLogicalOp() ? value_without_effects(binary.getRHS()) : value(binary.getRHS());
+  Expr right;
+  if (binary.isLogicalOp()) {
+    const bool needs_both = *op == Op::logical_and;
+    const auto arm = [&](bool holds) {
+      return holds == needs_both ? converted(right = value(binary.getRHS()), DType::boolean()) : ir::truth(holds);
+    };
+    if (const Expr result = chosen(left, arm, DType::boolean()); !result.is(Op::select))
+      return converted(result, dtype);
+  } else {
+    right = value(binary.getRHS());
+  }
   const bool is_test = binary.isLogicalOp() || binary.isComparisonOp();
   return converted(ir::operation(*op, {left, right}).typed(is_test ? DType::boolean() : dtype).at(left->span), dtype);
 }
@@ -223,7 +240,8 @@ Expr Reader::update(const clang::Expr& expr) {
     result = ir::operation(op, {converted(target, wide), result}).typed(wide);
   } else if (unary != nullptr) {
     const DType wide = dtype.size() < DType::int32().size() ? DType::int32() : dtype;
-    result = ir::operation(unary->isIncrementOp() ? Op::add : Op::subtract, {converted(target, wide), result}).typed(wide);
+    result =
+        ir::operation(unary->isIncrementOp() ? Op::add : Op::subtract, {converted(target, wide), result}).typed(wide);
   }
   bool moves_itself = false;
   ir::for_each_operand(target, [&](const Expr& subscript) {
@@ -261,9 +279,12 @@ Expr Reader::of_call(const clang::CallExpr& call) {
   const std::string name = callee->getNameAsString();
   if (const clang::Expr* container = container_in(call, "size")) {
     const Symbol array = object(container)->symbol;
-    const auto length = [&]() -> Expr& { return std::ranges::find(routine_.variables, array, &imported::Variable::name)->axes[0].length; };
+    const auto length = [&]() -> Expr& {
+      return std::ranges::find(routine_.variables, array, &imported::Variable::name)->axes[0].length;
+    };
     if (length()) return length();
-    const Expr size = add_variable({Symbol(array.str() + "_size"), dtype_of(call.getType(), {}), imported::Variable::Role::by_value});
+    const Expr size =
+        add_variable({Symbol(array.str() + "_size"), dtype_of(call.getType(), {}), imported::Variable::Role::by_value});
     return length() = size;
   }
   const bool is_method = isa<clang::CXXMethodDecl>(callee) && !clang::cast<clang::CXXMethodDecl>(callee)->isStatic();
@@ -278,7 +299,8 @@ Expr Reader::of_call(const clang::CallExpr& call) {
     return {};
   }
   const auto is_number = [](const clang::Expr* each) { return each->getType()->isArithmeticType(); };
-  const bool is_standard = callee->getBuiltinID() != 0 || context_.getSourceManager().isInSystemHeader(callee->getLocation());
+  const bool is_standard =
+      callee->getBuiltinID() != 0 || context_.getSourceManager().isInSystemHeader(callee->getLocation());
   if (is_standard && is_number(&call) && all_of(call.arguments(), is_number)) {
     ir::Exprs arguments;
     for (const clang::Expr* argument : call.arguments()) arguments.push_back(value(argument));
@@ -291,8 +313,10 @@ Expr Reader::of_call(const clang::CallExpr& call) {
 Expr Reader::inlined(const clang::CallExpr& call, const clang::FunctionDecl& callee) {
   constexpr int most_calls = 10'000;
   const clang::SourceRange where = call.getSourceRange();
-  if (results_.contains(&callee)) throw refusal(where, fmt::format("a recursive call of '{}'", callee.getNameAsString()));
-  if (callee.getNumParams() != call.getNumArgs()) throw refusal(where, "a call with more or fewer arguments than parameters");
+  if (results_.contains(&callee))
+    throw refusal(where, fmt::format("a recursive call of '{}'", callee.getNameAsString()));
+  if (callee.getNumParams() != call.getNumArgs())
+    throw refusal(where, "a call with more or fewer arguments than parameters");
   if (++calls_ > most_calls) throw refusal(where, fmt::format("more than {} calls", most_calls));
   const clang::Expr* formula = formula_of(callee);
   // An argument may call the same function, so none is bound before all are read.
@@ -301,12 +325,13 @@ Expr Reader::inlined(const clang::CallExpr& call, const clang::FunctionDecl& cal
     const clang::ParmVarDecl& parameter = *callee.getParamDecl(at);
     const clang::Expr* argument = call.getArg(at);
     const clang::QualType type = parameter.getType();
-    const bool is_alias = type->isPointerType() || (type->isReferenceType() && names_object(*bare(argument)));
+    const bool may_change = type->isLValueReferenceType() && !type.getNonReferenceType().isConstQualified();
+    const bool is_alias =
+        type->isPointerType() || may_change || (type->isReferenceType() && names_object(*bare(argument)));
     const std::string name = parameter.getName().str();
-    Expr given = type->isPointerType() ? address(argument)
-                 : is_alias            ? object(argument)
-                                       : converted(value(argument), dtype_of(type.getNonReferenceType(), where));
-    if (type->isReferenceType() && !is_alias && !type.getNonReferenceType().isConstQualified()) given = object(argument);
+    const Expr given = type->isPointerType() ? address(argument)
+                       : is_alias            ? object(argument)
+                                             : converted(value(argument), dtype_of(type.getNonReferenceType(), where));
     arguments[&parameter] = formula != nullptr ? given : is_alias ? pinned(given, name) : saved(given, name);
   }
   for (const auto& [parameter, given] : arguments) bindings_[parameter] = given;
@@ -323,8 +348,10 @@ Expr Reader::moved(const Expr& start, Op op, const clang::Expr* offset) {
   if (start->operands.empty()) throw refusal(offset->getSourceRange(), "arithmetic on the address of a scalar");
   ir::Exprs subscripts = start->operands;
   Expr& last = subscripts.back();
-  const DType dtype = last->dtype == DType::int32() && distance->dtype == DType::int32() ? DType::int32() : DType::int64();
-  last = op == Op::add && last.as_integer() == 0 ? distance : ir::operation(op, {last, distance}).typed(dtype).at(distance->span);
+  const DType dtype =
+      last->dtype == DType::int32() && distance->dtype == DType::int32() ? DType::int32() : DType::int64();
+  last = op == Op::add && last.as_integer() == 0 ? distance
+                                                 : ir::operation(op, {last, distance}).typed(dtype).at(distance->span);
   return ir::with_operands(start, std::move(subscripts));
 }
 
@@ -358,17 +385,20 @@ Expr Reader::address(const clang::Expr* given) {
       return context_.getUnqualifiedArrayType(each.getType()->getPointeeType(), dropped);
     };
     const bool is_same = operand->getType()->isPointerType() && expr.getType()->isPointerType() &&
-                         isa<clang::ImplicitCastExpr>(cast) && context_.typesAreCompatible(pointee(expr), pointee(*operand));
+                         isa<clang::ImplicitCastExpr>(cast) &&
+                         context_.typesAreCompatible(pointee(expr), pointee(*operand));
     if (is_same) return address(operand);
     if (isa<clang::CallExpr>(bare(operand))) of_call(*clang::cast<clang::CallExpr>(bare(operand)));
-    throw refusal(expr.getSourceRange(), "a cast of a pointer").help("declare the argument with the type that it is used as");
+    throw refusal(expr.getSourceRange(), "a cast of a pointer")
+        .help("declare the argument with the type that it is used as");
   }
   const auto* unary = dyn_cast<clang::UnaryOperator>(&expr);
   if (unary != nullptr && unary->getOpcode() == clang::UO_AddrOf) return object(unary->getSubExpr());
   if (const auto* binary = dyn_cast<clang::BinaryOperator>(&expr); binary != nullptr && binary->isAdditiveOp()) {
     const bool is_left = binary->getLHS()->getType()->isPointerType();
     return moved(address(is_left ? binary->getLHS() : binary->getRHS()),
-                 binary->getOpcode() == clang::BO_Add ? Op::add : Op::subtract, is_left ? binary->getRHS() : binary->getLHS());
+                 binary->getOpcode() == clang::BO_Add ? Op::add : Op::subtract,
+                 is_left ? binary->getRHS() : binary->getLHS());
   }
   if (is_update(expr)) update(expr);
   if (names_object(expr)) object(&expr);

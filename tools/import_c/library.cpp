@@ -14,10 +14,10 @@ using Family = analysis::Builtin::Family;
 
 /// C's names, without the ending `f`, for functions that the kernel language spells otherwise.
 const std::map<std::string_view, std::string_view> spellings = {
-    {"labs", "abs"},     {"llabs", "abs"},     {"cabs", "abs"},   {"creal", "real"},  {"cimag", "imag"},
-    {"nearbyint", "rint"}, {"lrint", "rint"},  {"llrint", "rint"}, {"lround", "round"}, {"llround", "round"},
-    {"scalbn", "ldexp"}, {"csqrt", "sqrt"},    {"cexp", "exp"},   {"clog", "log"},    {"cpow", "pow"},
-    {"csin", "sin"},     {"ccos", "cos"},      {"ctan", "tan"},   {"csinh", "sinh"},  {"ccosh", "cosh"},
+    {"labs", "abs"},       {"llabs", "abs"},  {"cabs", "abs"},    {"creal", "real"},   {"cimag", "imag"},
+    {"nearbyint", "rint"}, {"lrint", "rint"}, {"llrint", "rint"}, {"lround", "round"}, {"llround", "round"},
+    {"scalbn", "ldexp"},   {"csqrt", "sqrt"}, {"cexp", "exp"},    {"clog", "log"},     {"cpow", "pow"},
+    {"csin", "sin"},       {"ccos", "cos"},   {"ctan", "tan"},    {"csinh", "sinh"},   {"ccosh", "cosh"},
     {"ctanh", "tanh"},
 };
 
@@ -29,7 +29,8 @@ bool is_standard(const analysis::Builtin& builtin) {
 
 const analysis::Builtin* builtin_for(std::string_view name) {
   const auto spelled = spellings.find(name);
-  const analysis::Builtin* builtin = analysis::find_builtin(Symbol(spelled == spellings.end() ? name : spelled->second));
+  const analysis::Builtin* builtin =
+      analysis::find_builtin(Symbol(spelled == spellings.end() ? name : spelled->second));
   if (builtin != nullptr && is_standard(*builtin)) return builtin;
   return name.ends_with('f') && !name.ends_with("ff") ? builtin_for(name.substr(0, name.size() - 1)) : nullptr;
 }

@@ -8,11 +8,13 @@
 #include <clang/AST/ASTConsumer.h>
 #include <clang/AST/DeclTemplate.h>
 #include <clang/Basic/Version.h>
+#include <clang/Driver/Options.h>
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Lex/Preprocessor.h>
 #include <clang/Tooling/JSONCompilationDatabase.h>
 #include <clang/Tooling/Tooling.h>
 #include <dlfcn.h>
+#include <llvm/Option/ArgList.h>
 
 #include "loopwright/support/files.hpp"
 #include "loopwright/support/format.hpp"
@@ -45,7 +47,8 @@ struct Job {
 void add_functions(const clang::DeclContext& scope, Functions& functions) {
   const clang::SourceManager& manager = scope.getParentASTContext().getSourceManager();
   const auto add = [&](const clang::FunctionDecl* function) {
-    if (function->doesThisDeclarationHaveABody() && function->getIdentifier() != nullptr) add_unique(functions, function);
+    if (function->doesThisDeclarationHaveABody() && function->getIdentifier() != nullptr)
+      add_unique(functions, function);
   };
   for (const clang::Decl* declaration : scope.decls()) {
     if (declaration->isImplicit() || manager.isInSystemHeader(declaration->getLocation())) continue;
@@ -80,24 +83,28 @@ class Importer : public clang::ASTConsumer {
 
  private:
   static Locations inside(const Locations& pragmas, const clang::FunctionDecl& function, const Sources& sources) {
-    return filtered(pragmas, [&](auto pragma) { return sources.lies_in(pragma, function.getBody()->getSourceRange()); });
+    return filtered(pragmas,
+                    [&](auto pragma) { return sources.lies_in(pragma, function.getBody()->getSourceRange()); });
   }
 
   clang::SourceRange region_of(const clang::FunctionDecl& function, Sources& sources) const {
     const Locations starts = inside(job_.starts, function, sources), ends = inside(job_.ends, function, sources);
     if (starts.empty() && ends.empty()) return {};
     if (starts.size() > 1) {
-      throw error(sources.span(starts[1]), "cannot import a second region of one function").help("join the two, or keep one");
+      throw error(sources.span(starts[1]), "cannot import a second region of one function")
+          .help("join the two, or keep one");
     }
     if (starts.size() == 1 && ends.size() == 1 && sources.lies_in(ends[0], {starts[0], function.getEndLoc()})) {
       return {starts[0], ends[0]};
     }
-    throw error(sources.span(ends.empty() ? starts[0] : ends.back()), "'#pragma scop' and '#pragma endscop' do not pair up");
+    throw error(sources.span(ends.empty() ? starts[0] : ends.back()),
+                "'#pragma scop' and '#pragma endscop' do not pair up");
   }
 
   /// Those with a region; or else those of the file itself that have loops and that only `main` calls.
   Functions candidates(const Functions& functions, const Sources& sources) const {
-    Functions marked = filtered(functions, [&](const auto* each) { return !inside(job_.starts, *each, sources).empty(); });
+    Functions marked =
+        filtered(functions, [&](const auto* each) { return !inside(job_.starts, *each, sources).empty(); });
     if (!marked.empty()) return marked;
     const Functions own = filtered(functions, [](const clang::FunctionDecl* each) {
       return !each->isMain() && each->getASTContext().getSourceManager().isInMainFile(each->getLocation());
@@ -117,9 +124,10 @@ class Importer : public clang::ASTConsumer {
 
   const clang::FunctionDecl& chosen(const Functions& functions, Sources& sources) const {
     const auto name_of = [](const clang::FunctionDecl* each) { return Symbol(each->getNameAsString()); };
-    const Functions found = job_.function.empty() ? candidates(functions, sources) : filtered(functions, [&](const auto* each) {
-      return name_of(each) == job_.function || each->getQualifiedNameAsString() == job_.function;
-    });
+    const Functions found =
+        job_.function.empty() ? candidates(functions, sources) : filtered(functions, [&](const auto* each) {
+          return name_of(each) == job_.function || each->getQualifiedNameAsString() == job_.function;
+        });
     if (found.empty() && job_.function.empty()) throw error({}, "'{}' defines no function to import", job_.file);
     if (found.empty()) throw unknown_name({}, "function", job_.function, map_to_vector(functions, name_of));
     const Span first = sources.span(found[0]->getLocation());
@@ -144,7 +152,8 @@ class PragmaFinder : public clang::PragmaHandler {
  public:
   PragmaFinder(llvm::StringRef name, Locations& found) : PragmaHandler(name), found_(found) {}
 
-  void HandlePragma(clang::Preprocessor& /*preprocessor*/, clang::PragmaIntroducer introducer, clang::Token& /*name*/) override {
+  void HandlePragma(clang::Preprocessor& /*preprocessor*/, clang::PragmaIntroducer introducer,
+                    clang::Token& /*name*/) override {
     found_.push_back(introducer.Loc);
   }
 
@@ -156,7 +165,8 @@ class Action : public clang::ASTFrontendAction {
  public:
   explicit Action(Job& job) : job_(job) {}
 
-  std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance& compiler, llvm::StringRef /*file*/) override {
+  std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance& compiler,
+                                                        llvm::StringRef /*file*/) override {
     // The preprocessor owns them.
     compiler.getPreprocessor().AddPragmaHandler(new PragmaFinder("scop", job_.starts));
     compiler.getPreprocessor().AddPragmaHandler(new PragmaFinder("endscop", job_.ends));
@@ -172,7 +182,8 @@ std::string resource_folder() {
   Dl_info library{};
   dladdr(reinterpret_cast<void*>(&clang::getClangFullVersion), &library);
   std::error_code ignored;
-  const fs::path folder = fs::weakly_canonical(library.dli_fname != nullptr ? library.dli_fname : "", ignored).parent_path();
+  const fs::path folder =
+      fs::weakly_canonical(library.dli_fname != nullptr ? library.dli_fname : "", ignored).parent_path();
   for (const fs::path& each : {folder, fs::path(LOOPWRIGHT_LLVM_LIBRARIES)}) {
     const fs::path resources = each / "clang" / CLANG_VERSION_MAJOR_STRING;
     if (fs::exists(resources / "include/stddef.h", ignored)) return resources;
@@ -181,14 +192,15 @@ std::string resource_folder() {
       .help(fmt::format("install them; on Debian they are in libclang-common-{}-dev", CLANG_VERSION_MAJOR));
 }
 
-/// The nearest `compile_commands.json`: beside the file or above it, or in a `build` folder there.
+/// The nearest `compile_commands.json`: beside the file or above it, or in a `build` folder there. Flags that are
+/// given take its place.
 fs::path database_for(const Job& job) {
   constexpr std::string_view name = "compile_commands.json";
   std::error_code ignored;
   if (!job.database.empty()) {
     return fs::is_directory(job.database, ignored) ? fs::path(job.database) / name : fs::path(job.database);
   }
-  for (fs::path folder = fs::absolute(job.file).lexically_normal(); folder.has_relative_path();) {
+  for (fs::path folder = fs::absolute(job.file).lexically_normal(); job.flags.empty() && folder.has_relative_path();) {
     folder = folder.parent_path();
     for (const fs::path& path : {folder / name, folder / "build" / name}) {
       if (fs::exists(path, ignored)) return path;
@@ -200,7 +212,8 @@ fs::path database_for(const Job& job) {
 tooling::CompileCommand command_for(const Job& job) {
   if (const fs::path path = database_for(job); !path.empty()) {
     std::string complaint;
-    const auto database = tooling::JSONCompilationDatabase::loadFromFile(path.string(), complaint, tooling::JSONCommandLineSyntax::AutoDetect);
+    const auto database = tooling::JSONCompilationDatabase::loadFromFile(path.string(), complaint,
+                                                                         tooling::JSONCommandLineSyntax::AutoDetect);
     if (database == nullptr) throw error({}, "cannot read '{}': {}", path.string(), complaint);
     const auto commands = database->getCompileCommands(fs::absolute(job.file).lexically_normal().string());
     if (!commands.empty() && !commands[0].CommandLine.empty()) return commands[0];
@@ -209,9 +222,21 @@ tooling::CompileCommand command_for(const Job& job) {
   return {".", job.file, {"clang", job.file.starts_with('-') ? "./" + job.file : job.file}, ""};
 }
 
+std::vector<std::string> unknown_flags(const std::vector<std::string>& words) {
+  unsigned position = 0, missing = 0;
+  const auto texts = map_to_vector(words, [](const std::string& word) { return word.c_str(); });
+  const llvm::opt::InputArgList flags = clang::driver::getDriverOptTable().ParseArgs(
+      texts, position, missing, llvm::opt::Visibility(clang::driver::options::ClangOption));
+  return flags.getAllArgValues(clang::driver::options::OPT_UNKNOWN);
+}
+
 /// Of the command for a whole build, parsing is all that is left.
 std::vector<std::string> words_for(const tooling::CompileCommand& command, const Job& job) {
-  std::vector<std::string> words = command.CommandLine;
+  if (const std::vector<std::string> unknown = unknown_flags(job.flags); !unknown.empty()) {
+    throw error({}, "Clang does not know the flag '{}'", unknown[0]);
+  }
+  // A database may be GCC's, with flags of its own.
+  std::vector<std::string> words = without(command.CommandLine, unknown_flags(command.CommandLine));
   append(words, job.flags);
   for (const auto& adjust : {tooling::getClangStripOutputAdjuster(), tooling::getClangStripDependencyFileAdjuster(),
                              tooling::getClangSyntaxOnlyAdjuster(), tooling::getStripPluginsAdjuster()}) {
@@ -228,14 +253,15 @@ std::vector<std::string> words_for(const tooling::CompileCommand& command, const
 bool run(Job& job) {
   const tooling::CompileCommand command = command_for(job);
   const auto spare = llvm::makeIntrusiveRefCnt<llvm::vfs::InMemoryFileSystem>();
-  const auto system = llvm::makeIntrusiveRefCnt<llvm::vfs::OverlayFileSystem>(llvm::vfs::getRealFileSystem());
+  const auto system = llvm::makeIntrusiveRefCnt<llvm::vfs::OverlayFileSystem>(llvm::vfs::createPhysicalFileSystem());
   system->pushOverlay(spare);
   spare->addFile(fmt::format("{}/omp.h", spare_headers), 0, llvm::MemoryBuffer::getMemBuffer(""));
   if (system->setCurrentWorkingDirectory(fs::absolute(command.Directory).string())) {
     throw error({}, "cannot enter '{}', where the file is compiled", command.Directory);
   }
   const auto files = llvm::makeIntrusiveRefCnt<clang::FileManager>(clang::FileSystemOptions(), system);
-  const bool is_parsed = tooling::ToolInvocation(words_for(command, job), std::make_unique<Action>(job), files.get()).run();
+  const bool is_parsed =
+      tooling::ToolInvocation(words_for(command, job), std::make_unique<Action>(job), files.get()).run();
   if (job.failure) std::rethrow_exception(job.failure);
   return is_parsed && !job.text.empty();
 }
@@ -253,7 +279,8 @@ int main(int argc, char** argv) {
     bool has_succeeded = false;
     on_new_stack([&] { has_succeeded = import_c::run(job); }, stack_bytes);
     if (!has_succeeded) {
-      throw error({}, "Clang cannot compile '{}'", job.file).help("give its flags after --, as in: -- -Iinclude -DN=100");
+      throw error({}, "Clang cannot compile '{}'", job.file)
+          .help("give its flags after --, as in: -- -Iinclude -DN=100");
     }
     write_file(argv[1], {job.text});
     return 0;

@@ -59,7 +59,7 @@ class Reader {
   // expressions.cpp
   ir::Expr constant(const clang::Expr& expr) const;
   ir::Expr value(const clang::Expr* given);
-  ir::Expr value_without_effects(const clang::Expr* expr);
+  ir::Expr chosen(const ir::Expr& condition, FunctionRef<ir::Expr(bool)> arm, DType dtype);
   ir::Expr value_of(const clang::Expr& expr);
   ir::Expr of_cast(const clang::CastExpr& cast);
   ir::Expr of_unary(const clang::UnaryOperator& unary);
@@ -79,6 +79,7 @@ class Reader {
   void read(const clang::Stmt* statement);
   void read_region(const clang::Stmt& body);
   void read_declaration(const clang::Decl& declaration);
+  imported::Statements exit_unless(const clang::Expr* condition);
   void read_loop(clang::SourceRange head, const clang::Expr* condition, const clang::Stmt* body,
                  const clang::Expr* increment);
   void read_do(const clang::DoStmt& loop);
@@ -92,7 +93,6 @@ class Reader {
 
   imported::Routine routine_;
   imported::Statements prologue_, statements_;
-  std::set<Symbol> names_;
   std::map<const clang::VarDecl*, ir::Expr> bindings_;
   std::set<const clang::VarDecl*> changed_outside_, used_after_;  ///< the region
   std::map<const clang::FunctionDecl*, ir::Expr> results_;        ///< of the functions that are being read

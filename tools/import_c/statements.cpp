@@ -83,9 +83,11 @@ void Reader::read_region(const clang::Stmt& body) {
     if (compound != nullptr && sources_.lies_in(region_.getBegin(), compound->getSourceRange())) innermost = compound;
   });
   const auto is_cut = [&](const clang::Stmt* each) {
-    return sources_.lies_in(region_.getBegin(), each->getSourceRange()) || sources_.lies_in(region_.getEnd(), each->getSourceRange());
+    return sources_.lies_in(region_.getBegin(), each->getSourceRange()) ||
+           sources_.lies_in(region_.getEnd(), each->getSourceRange());
   };
-  if (innermost == nullptr || !sources_.lies_in(region_.getEnd(), innermost->getSourceRange()) || any_of(innermost->body(), is_cut)) {
+  if (innermost == nullptr || !sources_.lies_in(region_.getEnd(), innermost->getSourceRange()) ||
+      any_of(innermost->body(), is_cut)) {
     throw refusal(region_.getBegin(), "a region that does not start and end between the statements of one block");
   }
   for (const clang::Stmt* statement : innermost->body()) {
@@ -106,12 +108,15 @@ void Reader::read(const clang::Stmt* statement) {
     read(branch->getInit());
     read(branch->getConditionVariableDeclStmt());
     const Expr condition = value(branch->getCond());
-    if (condition.is(ir::Kind::literal)) return read(as_complex(condition->value) != 0.0 ? branch->getThen() : branch->getElse());
+    if (condition.is(ir::Kind::literal))
+      return read(as_complex(condition->value) != 0.0 ? branch->getThen() : branch->getElse());
     add(imported::Branch{condition, block(branch->getThen()), block(branch->getElse())}, condition->span);
-  } else if (const auto* loop = dyn_cast<clang::ForStmt>(statement); loop != nullptr && loop->getConditionVariable() == nullptr) {
+  } else if (const auto* loop = dyn_cast<clang::ForStmt>(statement);
+             loop != nullptr && loop->getConditionVariable() == nullptr) {
     read(loop->getInit());
     read_loop({loop->getBeginLoc(), loop->getRParenLoc()}, loop->getCond(), loop->getBody(), loop->getInc());
-  } else if (const auto* plain = dyn_cast<clang::WhileStmt>(statement); plain != nullptr && plain->getConditionVariable() == nullptr) {
+  } else if (const auto* plain = dyn_cast<clang::WhileStmt>(statement);
+             plain != nullptr && plain->getConditionVariable() == nullptr) {
     read_loop({plain->getBeginLoc(), plain->getRParenLoc()}, plain->getCond(), plain->getBody(), nullptr);
   } else if (const auto* tested_last = dyn_cast<clang::DoStmt>(statement)) {
     read_do(*tested_last);
@@ -139,20 +144,29 @@ void Reader::read_declaration(const clang::Decl& declaration) {
   if (is_own && used_after_.contains(variable) && own->values.empty()) own->role = Role::by_reference;
 }
 
+/// What computes the condition, and leaves the loop unless it holds.
+Statements Reader::exit_unless(const clang::Expr* condition) {
+  return collected([&] {
+    const Expr holds = condition != nullptr ? value(condition) : ir::truth(true);
+    add(imported::Branch{holds, {}, {{Jump::out_of_loop, holds->span}}}, holds->span);
+  });
+}
+
 void Reader::read_loop(clang::SourceRange head, const clang::Expr* condition, const clang::Stmt* body,
                        const clang::Expr* increment) {
-  imported::While loop{condition != nullptr ? value_without_effects(condition) : ir::truth(true)};
-  loop.body = imported::without_jumps(block(body), Jump::to_next_iteration);
+  imported::While loop{ir::truth(true), exit_unless(condition)};
+  if (loop.body.size() == 1) loop = {std::get<imported::Branch>(loop.body[0].action).condition};
+  append(loop.body, imported::without_jumps(block(body), Jump::to_next_iteration));
   append(loop.body, block(increment));
   add(std::move(loop), sources_.span(head));
 }
 
 void Reader::read_do(const clang::DoStmt& loop) {
   Statements body = imported::without_jumps(block(loop.getBody()), Jump::to_next_iteration);
-  const Expr condition = value_without_effects(loop.getCond());
-  const bool runs_once = condition.is(ir::Kind::literal) && as_complex(condition->value) == 0.0;
-  if (runs_once) return append(statements_, imported::without_jumps(body, Jump::out_of_loop));
-  body.push_back({imported::Branch{condition, {}, {{Jump::out_of_loop, condition->span}}}, condition->span});
+  const Expr known = constant(*loop.getCond());
+  if (known && as_complex(known->value) == 0.0)
+    return append(statements_, imported::without_jumps(body, Jump::out_of_loop));
+  append(body, exit_unless(loop.getCond()));
   add(imported::While{ir::truth(true), std::move(body)}, sources_.span(loop.getDoLoc()));
 }
 

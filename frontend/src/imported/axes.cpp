@@ -144,7 +144,8 @@ using Replacements = std::map<const ir::Node*, Exprs>;
 std::optional<Replacements> replacements_for(const Uses& uses) {
   Replacements replacements;
   for (const Use& use : uses) {
-    if (replacements.emplace(&*use.access->element, use.subscripts).first->second != use.subscripts) return std::nullopt;
+    if (replacements.emplace(&*use.access->element, use.subscripts).first->second != use.subscripts)
+      return std::nullopt;
   }
   return replacements;
 }
@@ -155,7 +156,7 @@ Expr replaced(const Expr& expr, const Replacements& replacements) {
                           [&](const Expr& operand) { return replaced(operand, replacements); });
 }
 
-/// A loop that became a `while` has copies of its expressions, and a loop that never runs has no accesses.
+/// Not so if a loop that became a `while` has copied its expressions, or one that never runs has hidden them.
 bool are_all_replaced(Statements& body, Symbol array, const Replacements& replacements) {
   bool are_all = true;
   edit(body, [&](Statement& statement) {
@@ -173,7 +174,9 @@ bool are_all_replaced(Statements& body, Symbol array, const Replacements& replac
 bool recover_axes(Routine& routine, const Scope& scope) {
   Replacements all;
   for (Variable& array : routine.variables) {
-    if (array.role == Variable::Role::local || array.axes.size() != 1 || array.axes[0].length) continue;
+    if (array.axes.size() != 1) continue;
+    const Expr length = array.axes[0].length;
+    if (length ? scope.entry().affine(exact_form(length)).has_value() : array.role == Variable::Role::local) continue;
     Uses uses;
     for (const Access& access : scope.accesses) {
       if (access.element->symbol == array.name) uses.push_back({&access, {exact_form(access.element[0])}});
@@ -181,6 +184,8 @@ bool recover_axes(Routine& routine, const Scope& scope) {
     std::vector<Axis> axes = Splitter(scope).run(uses);
     std::optional<Replacements> own = axes.size() > 1 ? replacements_for(uses) : std::nullopt;
     if (!own || !are_all_replaced(routine.body, array.name, *own)) continue;
+    const auto is_affine = [](const Use& use) { return use.access->place.affine(use.subscripts[0]).has_value(); };
+    if (length && (axes[0].stride || !all_of(uses, is_affine))) continue;
     array.axes = std::move(axes);
     all.merge(*own);
   }

@@ -22,7 +22,10 @@ using Role = Variable::Role;
 std::string number_text(const Expr& literal, DType dtype) {
   if (!dtype.is_real() && !dtype.is_complex()) return literal.typed(dtype).str();
   const std::complex<double> value = as_complex(literal->value);
-  const auto part = [](double number) { return std::isfinite(number) ? ir::decimal(number).str() : fmt::format("{}np.{}", number < 0 ? "-" : "", std::isnan(number) ? "nan" : "inf"); };
+  const auto part = [](double number) {
+    return std::isfinite(number) ? ir::decimal(number).str()
+                                 : fmt::format("{}np.{}", number < 0 ? "-" : "", std::isnan(number) ? "nan" : "inf");
+  };
   return dtype.is_real() ? part(value.real()) : fmt::format("{} + {}j", part(value.real()), part(value.imag()));
 }
 
@@ -35,7 +38,8 @@ std::string table_text(const Variable& table, const std::vector<std::int64_t>& s
     if (table.is_column_major ? other < axis : other > axis) stride *= shape[other];
   }
   std::vector<std::string> items;
-  for (std::int64_t at = 0; at < shape[axis]; ++at) items.push_back(table_text(table, shape, axis + 1, start + at * stride));
+  for (std::int64_t at = 0; at < shape[axis]; ++at)
+    items.push_back(table_text(table, shape, axis + 1, start + at * stride));
   return fmt::format("[{}]", join(items));
 }
 
@@ -83,16 +87,19 @@ class Declarer {
     const bool has_shape = all_of(shape, [](const Expr& length) { return static_cast<bool>(length); });
     std::string text = has_shape ? fmt::format("{}[{}]", dtype, join(shape)) : dtype.str();
     if (has_shape) add_hazards(variable, shape);
+    if (variable.role == Role::local && variable.values.empty()) add_unset_reads(variable);
     if (variable.is_column_major && variable.axes.size() > 1) text += R"(, order="F")";
     if (variable.axes[0].stride) {
-      text += fmt::format(R"(, strides="{}")", join(variable.axes, ", ", [&](const Axis& axis) { return formula(axis.stride).str(); }));
+      text += fmt::format(R"(, strides="{}")",
+                          join(variable.axes, ", ", [&](const Axis& axis) { return formula(axis.stride).str(); }));
     }
     const bool is_pointer = variable.role != Role::local && !variable.axes[0].length &&
                             (!variable.is_column_major || variable.axes.size() == 1);
     if (is_pointer && is_entry_point_) text += R"(, tags="pointer")";
     if (variable.values.empty()) return text;
     const auto lengths = map_to_vector(shape, [](const Expr& length) { return length.as_integer().value_or(0); });
-    return text + fmt::format(", read_only=True, initializer=np.array({}, dtype=np.{})", table_text(variable, lengths), dtype);
+    return text +
+           fmt::format(", read_only=True, initializer=np.array({}, dtype=np.{})", table_text(variable, lengths), dtype);
   }
 
   /// A length as the language's layouts take it; null if it depends on more than the arguments.
@@ -147,7 +154,9 @@ class Declarer {
         if (!last) return {};
         const Peak peak{*last, points.project_onto(scope_.sizes())};
         // Of two that cover each other, a formula is true for more sizes than a number.
-        const auto covers = [&](const Peak& other) { return other.covers(peak) && (last->is_constant() || !other.last.is_constant() || !peak.covers(other)); };
+        const auto covers = [&](const Peak& other) {
+          return other.covers(peak) && (last->is_constant() || !other.last.is_constant() || !peak.covers(other));
+        };
         if (any_of(peaks, covers)) continue;
         std::erase_if(peaks, [&](const Peak& other) { return peak.covers(other); });
         peaks.push_back(peak);
@@ -172,10 +181,43 @@ class Declarer {
           for (const Case& each : *cases) outside = outside | (each.where & poly::at_most(*length, each.value));
         }
         if (!outside.meets(access->place.where)) continue;
-        scope_.hazards.push_back({outside, access->place,
-                                  error(access->element->span, "this element is outside '{}', whatever the sizes are", array.name)
-                                      .note(array.span, fmt::format("it is declared here, and has the shape [{}]", join(shape)))});
+        scope_.hazards.push_back(
+            {outside, access->place,
+             error(access->element->span, "this element is outside '{}', whatever the sizes are", array.name)
+                 .note(array.span, fmt::format("it is declared here, and has the shape [{}]", join(shape)))});
       }
+    }
+  }
+
+  /// The iterations of an access, with its subscripts in `cell`; none if they are not affine.
+  static std::optional<Set> cells_of(const Access& access, const Symbols& cell) {
+    Set points = access.place.where;
+    for (std::size_t axis = 0; axis < cell.size(); ++axis) {
+      const std::optional<Affine> subscript = access.place.affine(exact_form(access.element[axis]));
+      if (!subscript) return std::nullopt;
+      points = points & poly::equal(cell[axis], *subscript);
+    }
+    return points;
+  }
+
+  /// The compiler refuses a temporary that is read where nothing writes it, even at sizes that nobody means to pass.
+  void add_unset_reads(const Variable& array) {
+    if (scope_.written_by_calls.contains(array.name)) return;
+    Symbols cell, kept = scope_.sizes();
+    while (cell.size() < array.axes.size()) cell.emplace_back(fmt::format("#axis{}", cell.size()));
+    append(kept, cell);
+    Set written = Set::nothing();
+    for (const Access* access : accesses_[array.name]) {
+      const std::optional<Set> cells = access->is_write ? cells_of(*access, cell) : Set::nothing();
+      if (!cells) return;
+      if (!written.includes(*cells)) written = (written | cells->project_onto(kept)).simplify();
+    }
+    for (const Access* access : accesses_[array.name]) {
+      const std::optional<Set> cells = cells_of(*access, cell);
+      if (access->is_write || access->place.depends_on_data || !cells || written.includes(*cells)) continue;
+      scope_.hazards.push_back(
+          {*cells - written, access->place,
+           error(access->element->span, "this reads an element of '{}' that nothing assigns", array.name)});
     }
   }
 

@@ -91,6 +91,11 @@ Expr as_extreme(const Expr& choice) {
   return computed(is_less == is_straight ? Op::minimum : Op::maximum, {choice[1], choice[2]}, choice->dtype);
 }
 
+Expr negated(const Expr& condition) {
+  if (!condition.is(Op::equal) && !condition.is(Op::not_equal)) return ir::negation(condition);
+  return ir::operation(condition.is(Op::equal) ? Op::not_equal : Op::equal, condition->operands);
+}
+
 class Writer {
  public:
   Writer(const Place& place, Scope& scope) : place_(place), scope_(scope) {}
@@ -128,8 +133,8 @@ class Writer {
     return affine ? of_affine(*affine).expr : value(expr).expr;
   }
 
-  Expr element(const Expr& expr) {
-    if (expr.is(Kind::load)) scope_.accesses.push_back({expr, place_});
+  Expr element(const Expr& expr, bool is_write) {
+    if (expr.is(Kind::load)) scope_.accesses.push_back({expr, place_, is_write});
     return ir::map_operands(expr, [&](const Expr& each) { return subscript(each); });
   }
 
@@ -138,13 +143,14 @@ class Writer {
     const auto known = place_.integers.find(expr->symbol);
     if (known != place_.integers.end()) return of_affine(known->second);
     scope_.read.insert(expr->symbol);
-    return {element(expr), {scope_.type_of(expr->symbol)}};
+    return {element(expr, false), {scope_.type_of(expr->symbol)}};
   }
 
   Value of_affine(const poly::Affine& affine) const {
     if (affine.is_constant()) return constant(affine.constant(), DType::int64());
     const bool is_wide = any_of(affine.symbols(), [&](Symbol name) { return scope_.type_of(name) == DType::int64(); });
-    const bool is_typed = all_of(affine.symbols(), [&](Symbol name) { return static_cast<bool>(scope_.type_of(name)); });
+    const bool is_typed =
+        all_of(affine.symbols(), [&](Symbol name) { return static_cast<bool>(scope_.type_of(name)); });
     return {ir::to_expr(affine), {!is_typed ? DType() : is_wide ? DType::int64() : DType::int32()}};
   }
 
@@ -190,7 +196,7 @@ class Writer {
     if (is_comparison(expr)) return of_comparison(expr);
     if (expr.is(Op::select)) return of_selection(expr);
     if (expr.is(Op::truncating_divide) || expr.is(Op::truncating_modulo)) return of_division(expr);
-    if (expr.is(Op::logical_not)) return {ir::negation(condition(expr[0])), {DType::boolean()}};
+    if (expr.is(Op::logical_not)) return {negated(condition(expr[0])), {DType::boolean()}};
     if (!expr.is(Op::logical_and) && !expr.is(Op::logical_or)) return uniform(expr, expr->dtype);
     const Expr left = condition(expr[0]);
     const Place second = place_.assuming(expr[0], expr.is(Op::logical_and));
@@ -219,7 +225,8 @@ class Writer {
 
   Value of_division(const Expr& expr) {
     const bool is_quotient = expr.is(Op::truncating_divide);
-    Value floored = uniform(computed(is_quotient ? Op::floor_divide : Op::modulo, expr->operands, expr->dtype), expr->dtype);
+    Value floored =
+        uniform(computed(is_quotient ? Op::floor_divide : Op::modulo, expr->operands, expr->dtype), expr->dtype);
     if (place_.is_never_negative(expr[0]) && place_.is_never_negative(expr[1])) return floored;
     Symbol& rule = scope_.rules[expr->op];
     if (!rule) rule = scope_.fresh_name(is_quotient ? "quot" : "rem");
@@ -231,12 +238,14 @@ class Writer {
     if (builtin == nullptr) return {ir::map_operands(call, [&](const Expr& each) { return value(each).expr; }), {}};
     // With an iname first, `min` and `max` would be reductions.
     if ((call->symbol == "min" || call->symbol == "max") && call->operands.size() == 2) {
-      return uniform(computed(call->symbol == "min" ? Op::minimum : Op::maximum, call->operands, call->dtype), call->dtype);
+      return uniform(computed(call->symbol == "min" ? Op::minimum : Op::maximum, call->operands, call->dtype),
+                     call->dtype);
     }
     if (builtin->family != Family::test && builtin->family != Family::part && builtin->family != Family::scaling) {
       return uniform(call, call->dtype);
     }
-    return applied(call, map_to_vector(call->operands, [&](const Expr& each) { return cast(value(each), each->dtype); }),
+    return applied(call,
+                   map_to_vector(call->operands, [&](const Expr& each) { return cast(value(each), each->dtype); }),
                    map_to_vector(call->operands, [](const Expr& each) { return each->dtype; }));
   }
 
@@ -264,7 +273,7 @@ Expr write_subscript(const Expr& subscript, const Place& place, Scope& scope) {
 
 Expr write_target(const Expr& target, const Place& place, Scope& scope) {
   scope.written.insert(target->symbol);
-  return Writer(place, scope).element(target);
+  return Writer(place, scope).element(target, true);
 }
 
 std::string rule_text(Op op, Symbol name) {

@@ -90,7 +90,8 @@ class Reader {
     Set points = Set::nothing();
     for (const Case& one : *left) {
       for (const Case& other : *right) {
-        const std::optional<Set> part = ir::to_set(between(compares ? condition->op : Op::not_equal, one.value, other.value));
+        const std::optional<Set> part =
+            ir::to_set(between(compares ? condition->op : Op::not_equal, one.value, other.value));
         if (!part) return std::nullopt;
         points = points | (one.where & other.where & *part);
       }
@@ -188,7 +189,8 @@ Place Place::assuming(const Expr& given, bool holds) const {
 }
 
 Expr exact_form(const Expr& expr) {
-  if (expr->height > tallest || !is_wide_integer(expr->dtype) || (may_wrap(expr) && has_large_factor(expr))) return expr;
+  if (expr->height > tallest || !is_wide_integer(expr->dtype) || (may_wrap(expr) && has_large_factor(expr)))
+    return expr;
   if (expr.is(Kind::cast) && expr[0]->dtype.is_integer()) return exact_form(expr[0]);
   if (!expr.is(Op::add) && !expr.is(Op::subtract) && !expr.is(Op::multiply) && !expr.is(Op::negate)) return expr;
   return ir::map_operands(expr, exact_form).typed(DType::int64());

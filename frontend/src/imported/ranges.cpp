@@ -1,5 +1,6 @@
 #include "imported/ranges.hpp"
 
+#include "imported/variables.hpp"
 #include "loopwright/poly/bounds.hpp"
 #include "loopwright/support/format.hpp"
 #include "loopwright/support/ranges.hpp"
@@ -14,32 +15,29 @@ using poly::Set;
 
 class RangeFinder {
  public:
-  RangeFinder(const Loop& loop, Span span, const Place& place, Scope& scope)
-      : loop_(loop), span_(std::move(span)), scope_(scope), range_{.entry = place} {}
+  RangeFinder(const Loop& loop, Span span, const Place& place, Scope& scope, bool counts_from_zero)
+      : loop_(loop),
+        span_(std::move(span)),
+        scope_(scope),
+        spelling_(spelling_of(scope.variable(loop.counter))),
+        counts_from_zero_(counts_from_zero),
+        range_{.entry = place} {}
 
-  std::optional<Range> find(bool counts_from_zero) && {
+  std::optional<Range> find() && {
     constexpr std::int64_t longest_step = 1 << 30;
     const std::optional<Affine> step = range_.entry.affine(exact_form(loop_.step));
-    if (!step || !step->is_constant() || *step == Affine(0) || std::abs(step->constant()) > longest_step) {
-      return std::nullopt;
-    }
-    range_.step = step->constant();
-    const bool keeps_values = range_.step == 1 && !counts_from_zero;
+    range_.step = step && step->is_constant() ? step->constant() : 0;
+    if (range_.step == 0 || std::abs(range_.step) > longest_step) return std::nullopt;
     const DType dtype = scope_.variable(loop_.counter).dtype;
     const Expr first = loop_.first->dtype == dtype || !loop_.first->dtype ? loop_.first : ir::cast(dtype, loop_.first);
-    range_.first = bound(first, "first", keeps_values);
+    range_.first = bound(first, "first", std::abs(range_.step) == 1 && !counts_from_zero_);
     const Expr condition = limit(loop_.condition);
     if (!condition) return std::nullopt;
 
     // Until the loop is known to have a domain, it takes no name from another.
     const Symbol iname("#iname");
-    const Cases starts = *range_.entry.cases_of(range_.first);
-    Set reached = keeps_values ? Set::nothing() : poly::at_most(0, iname);
-    for (const Case& start : keeps_values ? starts : Cases()) {
-      reached = reached | (start.where & poly::at_most(start.value, iname));
-    }
+    const auto [counter, reached] = numbering(iname);
     Place inside = range_.entry;
-    const Affine counter = keeps_values ? Affine(iname) : starts[0].value + Affine(iname) * range_.step;
     inside.integers.insert_or_assign(loop_.counter, counter);
     inside.where = inside.where & reached;
     const std::optional<Set> goes_on = inside.points_of(condition);
@@ -47,7 +45,7 @@ class RangeFinder {
     const Set domain = tidied(reached & *goes_on);
     if (!all_of(domain.pieces(), [&](const auto& piece) { return is_bounded(piece, iname); })) return std::nullopt;
 
-    range_.iname = scope_.fresh_name(loop_.counter.str() + (range_.step == 1 || counts_from_zero ? "" : "_count"));
+    range_.iname = scope_.fresh_name(spelling_ + (range_.step == 1 || counts_from_zero_ ? "" : "_count"));
     range_.domain = domain.substitute({{iname, range_.iname}});
     range_.inside = range_.entry;
     range_.inside.integers.insert_or_assign(loop_.counter, counter.substitute({{iname, range_.iname}}));
@@ -57,6 +55,19 @@ class RangeFinder {
   }
 
  private:
+  /// The counter in terms of an iname that goes up by 1, and the iname's values from its first on.
+  std::pair<Affine, Set> numbering(Symbol iname) const {
+    const Cases starts = *range_.entry.cases_of(range_.first);
+    const Affine steps = Affine(iname) * range_.step;
+    if (starts.size() == 1 && (range_.step != 1 || counts_from_zero_)) {
+      return {starts[0].value + steps, poly::at_most(0, iname)};
+    }
+    Set reached = Set::nothing();
+    for (const Case& start : starts)
+      reached = reached | (start.where & poly::at_most(start.value * range_.step, iname));
+    return {steps, reached};
+  }
+
   /// A value that is not affine goes to a temporary, which is.
   Expr bound(const Expr& value, std::string_view role, bool may_have_cases) {
     Expr exact = exact_form(value);
@@ -66,7 +77,7 @@ class RangeFinder {
       return exact;
     }
     const DType dtype = value->dtype == DType::int32() || !value->dtype ? DType::int32() : DType::int64();
-    Expr temporary = scope_.add_temporary(fmt::format("{}_{}", loop_.counter, role), dtype, span_);
+    Expr temporary = scope_.add_temporary(fmt::format("{}_{}", spelling_, role), dtype, span_);
     range_.bounds.push_back({temporary, value});
     range_.entry.integers.emplace(temporary->symbol, temporary->symbol);
     return temporary;
@@ -127,7 +138,11 @@ class RangeFinder {
     }
     const auto is_bound = [&](const Assignment& each) { return wraps.mentions(each.target->symbol); };
     if (!wraps.meets(entry.where)) return true;
-    if (any_of(range_.bounds, is_bound)) return all_of(range_.bounds, [](const auto& each) { return is_unsigned(each.value->dtype); });
+    if (any_of(range_.bounds, is_bound)) {
+      const auto is_temporary = [](const Expr& value) { return value.is(ir::Kind::name); };
+      return all_of(unsigned_values_, is_temporary) &&
+             all_of(range_.bounds, [](const Assignment& each) { return is_unsigned(each.value->dtype); });
+    }
     if ((wraps & entry.where).project_onto(scope_.sizes()).includes(entry.where.project_onto(scope_.sizes()))) {
       return false;
     }
@@ -142,6 +157,8 @@ class RangeFinder {
   const Loop& loop_;
   Span span_;
   Scope& scope_;
+  std::string spelling_;
+  bool counts_from_zero_;
   Range range_;
   ir::Exprs unsigned_values_;  ///< as they are when the loop starts
 };
@@ -164,22 +181,22 @@ std::string Range::domain_text() const {
     }
   }
   if (!low && !end) return fmt::format("<[{}]: {}>", iname, domain);
-  const std::string upper = !end                                           ? ""
+  const std::string upper = !end                                          ? ""
                             : end->constant() == 1 && !end->is_constant() ? fmt::format(" <= {}", *end - 1)
-                                                                           : fmt::format(" < {}", *end);
+                                                                          : fmt::format(" < {}", *end);
   return fmt::format("<[{0}]: {1}{0}{2}{3}>", iname, low ? fmt::format("{} <= ", *low) : "", upper, rest);
 }
 
 std::optional<Range> range_of(const Loop& loop, const Span& span, const Place& place, Scope& scope,
                               const Callees& callees, const WritingOptions& options) {
   const NameSet written = written_in(loop.body, callees);
-  const bool is_steered = written.contains(loop.counter) ||
-                          (!loop.reads_bounds_once && intersect(names_in(loop.condition), written));
+  const bool is_steered =
+      written.contains(loop.counter) || (!loop.reads_bounds_once && intersect(names_in(loop.condition), written));
   // A narrow counter may be meant to wrap, and one that outlives a `break` must be counted as the loop runs.
   const bool must_count = scope.variable(loop.counter).dtype.size() < DType::int32().size() ||
                           (breaks_out(loop.body) && !scope.is_pure_counter(loop.counter));
   if (is_steered || must_count) return std::nullopt;
-  return RangeFinder(loop, span, place, scope).find(options.counts_from_zero);
+  return RangeFinder(loop, span, place, scope, options.counts_from_zero).find();
 }
 
 }  // namespace loopwright::imported

@@ -27,7 +27,7 @@ bool is_index_type(DType dtype) { return dtype == DType::int32() || dtype == DTy
 
 }  // namespace
 
-Scope::Scope(const Routine& routine, const Callees& callees)
+Scope::Scope(const Routine& routine, const Callees& callees, const ir::Exprs& assumptions)
     : variables_(routine.variables), counters_(pure_counters(routine, callees)) {
   for (const Variable& variable : variables_) {
     positions_.emplace(variable.name, positions_.size());
@@ -39,6 +39,7 @@ Scope::Scope(const Routine& routine, const Callees& callees)
     if (loop != nullptr && variable(loop->counter).dtype.size() == DType::int64().size()) index_type_ = DType::int64();
   });
   find_sizes(routine);
+  for (const ir::Expr& condition : assumptions) entry_.where = entry_.where & *entry_.points_of(condition);
 }
 
 void Scope::find_sizes(const Routine& routine) {

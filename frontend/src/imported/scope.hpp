@@ -9,6 +9,7 @@ namespace loopwright::imported {
 struct Access {
   ir::Expr element;  ///< as the source has it
   Place place;
+  bool is_write = false;
 };
 
 /// Iterations that no valid call has, such as those whose subscript is out of bounds.
@@ -26,7 +27,7 @@ using Lines = std::vector<Line>;
 
 class Scope {
  public:
-  Scope(const Routine& routine, const Callees& callees);
+  Scope(const Routine& routine, const Callees& callees, const ir::Exprs& assumptions = {});
 
   const std::vector<Variable>& variables() const { return variables_; }
   const Variable& variable(Symbol name) const { return variables_[positions_.at(name)]; }
@@ -43,7 +44,7 @@ class Scope {
 
   std::vector<Access> accesses;
   std::vector<Hazard> hazards;
-  NameSet read, written;
+  NameSet read, written, written_by_calls;
   std::map<ir::Op, Symbol> rules;  ///< that stand for the source's division and remainder
 
  private:

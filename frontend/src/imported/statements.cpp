@@ -2,6 +2,7 @@
 
 #include "imported/expressions.hpp"
 #include "imported/ranges.hpp"
+#include "imported/variables.hpp"
 #include "loopwright/frontend/syntax.hpp"
 #include "loopwright/ir/affine_expr.hpp"
 #include "loopwright/poly/bounds.hpp"
@@ -16,7 +17,8 @@ using ir::Kind;
 using ir::Op;
 
 std::string assignment_text(const Expr& target, const Expr& value) {
-  for (const auto& [op, sign] : {std::pair(Op::add, '+'), {Op::subtract, '-'}, {Op::multiply, '*'}, {Op::divide, '/'}}) {
+  for (const auto& [op, sign] :
+       {std::pair(Op::add, '+'), {Op::subtract, '-'}, {Op::multiply, '*'}, {Op::divide, '/'}}) {
     if (value.is(op) && value[0].str() == target.str()) return fmt::format("{} {}= {}", target, sign, value[1]);
   }
   return fmt::format("{} = {}", target, value);
@@ -98,6 +100,8 @@ class BodyWriter {
     add_line("break", statement.span);
   }
 
+  std::string spelling(const Loop& loop) const { return spelling_of(scope_.variable(loop.counter)); }
+
   void write(const Loop& loop, const Statement& statement, const Place& place) {
     const std::optional<Range> range = range_of(loop, statement.span, place, scope_, callees_, options_);
     if (!range) return write_uncounted(loop, statement.span, place);
@@ -116,7 +120,7 @@ class BodyWriter {
     };
     body_.domains.push_back({"domain " + range->domain_text(), statement.span});
     const bool is_renumbered = !value.as_symbol() && !options_.counts_from_zero;
-    const std::string remark = is_renumbered ? fmt::format("  # {} = {}", loop.counter, ir::to_expr(value)) : "";
+    const std::string remark = is_renumbered ? fmt::format("  # {} = {}", spelling(loop), ir::to_expr(value)) : "";
     add_block(fmt::format("for {}{}", range->iname, remark), statement.span, [&] {
       write(loop.body, range->inside);
       if (is_needed_after && !last) assign_next(value);
@@ -134,7 +138,7 @@ class BodyWriter {
   Expr fixed(const Expr& expr, const Loop& loop, const NameSet& written, const Span& span, const Place& place) {
     const NameSet names = names_in(expr);
     if (!intersect(names, written) || expr.is(Kind::literal)) return expr;
-    if (!names.contains(loop.counter)) return saved(expr, loop.counter.str() + "_bound", expr->dtype, span, place);
+    if (!names.contains(loop.counter)) return saved(expr, spelling(loop) + "_bound", expr->dtype, span, place);
     return ir::map_operands(expr, [&](const Expr& part) { return fixed(part, loop, written, span, place); });
   }
 
@@ -150,7 +154,7 @@ class BodyWriter {
     Statements statements{{Assignment{counter, loop.first}, span}, {While{loop.condition, std::move(loop.body)}, span}};
     if (loop.first == counter) statements.erase(statements.begin());
     if (scope_.is_pure_counter(loop.counter)) {
-      rename(statements, loop.counter, scope_.add_temporary(loop.counter.str(), counter->dtype, span)->symbol);
+      rename(statements, {{loop.counter, scope_.add_temporary(spelling(loop), counter->dtype, span)->symbol}});
     }
     write(statements, place);
   }
@@ -169,7 +173,8 @@ class BodyWriter {
   /// Each statement of the language tests its conditions anew.
   bool changes_its_condition(const Branch& branch) const {
     const NameSet tested = names_in(branch.condition);
-    return intersect(tested, written_in(branch.then, callees_)) || intersect(tested, written_in(branch.otherwise, callees_));
+    return intersect(tested, written_in(branch.then, callees_)) ||
+           intersect(tested, written_in(branch.otherwise, callees_));
   }
 
   void write(const Branch& branch, const Statement& statement, const Place& place) {
@@ -191,7 +196,8 @@ class BodyWriter {
     if (branch.otherwise.empty()) return;
     const Place rest = place.assuming(branch.condition, false);
     const Statement& first = branch.otherwise[0];
-    const auto* next = branch.otherwise.size() == 1 && first.tags.empty() ? std::get_if<Branch>(&first.action) : nullptr;
+    const auto* next =
+        branch.otherwise.size() == 1 && first.tags.empty() ? std::get_if<Branch>(&first.action) : nullptr;
     if (next != nullptr && !next->then.empty() && !changes_its_condition(*next)) {
       return write_arms("elif", next->condition, *next, first.span, rest);
     }
@@ -205,7 +211,8 @@ class BodyWriter {
     std::vector<std::string> subscripts = map_to_vector(argument->operands, [&](const Expr& each) {
       const std::optional<frontend::Slice> slice = frontend::as_slice(each);
       if (!slice) return index(each);
-      return fmt::format("{}:{}{}", index(slice->start), index(slice->stop), slice->step ? ":" + index(slice->step) : "");
+      return fmt::format("{}:{}{}", index(slice->start), index(slice->stop),
+                         slice->step ? ":" + index(slice->step) : "");
     });
     // An element that is passed for an array stands for the elements from there on.
     if (!parameter.variable.axes.empty() && !any_of(argument->operands, is_slice)) {
@@ -230,10 +237,15 @@ class BodyWriter {
         argument = saved(argument, formal.name.str(), formal.dtype, statement.span, place);
       }
       const std::string text = part_text(argument, parameter, place);
-      if (parameter.is_input) operands.push_back(text);
-      if (parameter.is_output) results.push_back(text);
-      if (parameter.is_input) scope_.read.insert(argument->symbol);
-      if (parameter.is_output) scope_.written.insert(argument->symbol);
+      if (parameter.is_input) {
+        operands.push_back(text);
+        scope_.read.insert(argument->symbol);
+      }
+      if (parameter.is_output) {
+        results.push_back(text);
+        scope_.written.insert(argument->symbol);
+        scope_.written_by_calls.insert(argument->symbol);
+      }
     }
     const std::string text = fmt::format("{}({})", call.routine, join(operands));
     add_statement(results.empty() ? text : fmt::format("{} = {}", join(results), text), statement);

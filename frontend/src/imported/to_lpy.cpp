@@ -4,6 +4,7 @@
 #include "imported/control.hpp"
 #include "imported/declarations.hpp"
 #include "imported/expressions.hpp"
+#include "imported/products.hpp"
 #include "imported/statements.hpp"
 #include "imported/variables.hpp"
 #include "loopwright/poly/bounds.hpp"
@@ -54,7 +55,8 @@ class FileWriter {
 
   void write_callee(const Call& call, const Span& span) {
     const auto callee = std::ranges::find(routines_, call.routine, &Routine::name);
-    if (callee == routines_.end()) throw error(span, "cannot import a call of '{}', which is not defined here", call.routine);
+    if (callee == routines_.end())
+      throw error(span, "cannot import a call of '{}', which is not defined here", call.routine);
     if (open_.contains(call.routine)) throw error(span, "cannot import a recursive call of '{}'", call.routine);
     write(*callee);
     if (const std::size_t wanted = callees_.at(call.routine).size(); wanted != call.arguments.size()) {
@@ -81,10 +83,12 @@ class FileWriter {
     const bool is_entry_point = !called_.contains(routine.name);
     structure_control(routine, callees_);
     normalize_variables(routine, callees_);
-    Scope scope(routine, callees_);
+    const bool recovers_axes = options_.recovers_axes && is_entry_point;
+    const ir::Exprs assumptions = recovers_axes ? split_products(routine, callees_) : ir::Exprs();
+    Scope scope(routine, callees_, assumptions);
     Body body = write_body(routine.body, scope, callees_, options_);
-    if (options_.recovers_axes && is_entry_point && recover_axes(routine, scope)) {
-      scope = Scope(routine, callees_);
+    if (recovers_axes && recover_axes(routine, scope)) {
+      scope = Scope(routine, callees_, assumptions);
       body = write_body(routine.body, scope, callees_, options_);
     }
     const Declarations declarations = write_declarations(scope, is_entry_point);
@@ -92,7 +96,8 @@ class FileWriter {
     callees_.emplace(routine.name, parameters_of(scope));
 
     if (!file_.text.empty()) add({{}}, "");
-    add({{fmt::format("{} {}{}", is_entry_point ? "kernel" : "function", routine.name, keywords(scope)), routine.span}}, "");
+    add({{fmt::format("{} {}{}", is_entry_point ? "kernel" : "function", routine.name, keywords(scope)), routine.span}},
+        "");
     Lines lines = body.domains.empty() ? Lines{{"domain {:}", {}}} : body.domains;
     append(lines, declarations.lines);
     lines.emplace_back();

@@ -1,7 +1,6 @@
 #include "imported/variables.hpp"
 
 #include <array>
-#include <utility>
 
 #include "loopwright/frontend/syntax.hpp"
 #include "loopwright/support/format.hpp"
@@ -34,32 +33,20 @@ void map_layouts(Routine& routine, ir::Rewriter rewriter) {
   }
 }
 
-Expr substituted(const Expr& expr, const ir::Substitution& values) {
-  return ir::rewrite(expr, Kind::name, [&](const Expr& name) {
-    const auto found = values.find(name->symbol);
-    return found == values.end() ? name : found->second;
-  });
-}
-
-std::string spelling_of(const Variable& variable) {
-  std::string text = variable.name.str();
-  for (char& letter : text) {
-    if (letter == '$' || static_cast<unsigned char>(letter) > 127) letter = '_';
-  }
-  const bool is_reserved = contains(keywords, text) || (variable.role == Role::local && is_keyword_of_sets(variable.name));
-  return is_reserved ? text + "_" : text;
-}
-
-void respell(Routine& routine) {
+/// Arguments choose first. A counter needs no name of its own, since each of its loops gets one.
+void respell(Routine& routine, const Callees& callees) {
+  const NameSet nameless = pure_counters(routine, callees);
   NameSet taken = names_of(routine);
-  for (Variable& variable : routine.variables) {
-    if (variable.name == spelling_of(variable)) continue;
-    const Symbol written = std::exchange(variable.name, take_name(spelling_of(variable), taken));
-    rename(routine.body, written, variable.name);
-    map_layouts(routine, [&](const Expr& part) {
-      return substituted(part, {{written, name_of(variable)}});
-    });
+  Renaming names;
+  for (const bool are_arguments : {true, false}) {
+    for (Variable& variable : routine.variables) {
+      const bool is_due = (variable.role != Role::local) == are_arguments && !nameless.contains(variable.name);
+      if (!is_due || variable.name == spelling_of(variable)) continue;
+      variable.name = names.emplace(variable.name, take_name(spelling_of(variable), taken)).first->second;
+    }
   }
+  rename(routine.body, names);
+  map_layouts(routine, [&](const Expr& part) { return renamed(part, names); });
 }
 
 Expr from_zero(const Expr& subscript, const Expr& first) {
@@ -132,7 +119,7 @@ void give_first_values(Routine& routine, const Callees& callees) {
       starts.push_back({Assignment{name_of(variable), ir::integer(0)}, variable.span});
     } else if (variable.role == Role::by_value && written.contains(variable.name)) {
       copies.push_back({.name = take_name(variable.name.str(), taken), .dtype = variable.dtype, .span = variable.span});
-      rename(routine.body, variable.name, copies.back().name);
+      rename(routine.body, {{variable.name, copies.back().name}});
       if (is_read_early) starts.push_back({Assignment{name_of(copies.back()), name_of(variable)}, variable.span});
     }
   }
@@ -226,7 +213,8 @@ class FormulaFollower {
     branch.condition = substituted(branch.condition, known);
     const ir::Substitution other = follow(branch.otherwise, known);
     known = follow(branch.then, known);
-    std::erase_if(known, [&](const auto& each) { return !other.contains(each.first) || other.at(each.first) != each.second; });
+    std::erase_if(known,
+                  [&](const auto& each) { return !other.contains(each.first) || other.at(each.first) != each.second; });
   }
 
   void follow(Call& call, const Statement& statement, ir::Substitution& known) {
@@ -266,7 +254,8 @@ bool remove_unused(Statements& statements, const NameSet& unused, const NameSet&
   }
   const auto is_idle = [&](const Statement& statement) {
     const auto is_unused = [&](Symbol name) { return unused.contains(name) && !open.contains(name); };
-    if (const auto* assignment = std::get_if<Assignment>(&statement.action)) return is_unused(assignment->target->symbol);
+    if (const auto* assignment = std::get_if<Assignment>(&statement.action))
+      return is_unused(assignment->target->symbol);
     if (const auto* loop = std::get_if<Loop>(&statement.action)) return loop->body.empty() && is_unused(loop->counter);
     const auto* branch = std::get_if<Branch>(&statement.action);
     return branch != nullptr && branch->then.empty() && branch->otherwise.empty();
@@ -288,12 +277,12 @@ NameSet unused_integers(const Routine& routine) {
 }  // namespace
 
 void normalize_variables(Routine& routine, const Callees& callees) {
-  respell(routine);
   start_axes_at_zero(routine);
   give_first_values(routine, callees);
   FormulaFollower(routine, callees).run();
   while (remove_unused(routine.body, unused_integers(routine), {})) {
   }
+  respell(routine, callees);
 }
 
 NameSet pure_counters(const Routine& routine, const Callees& callees) {
@@ -305,6 +294,16 @@ NameSet pure_counters(const Routine& routine, const Callees& callees) {
     }
   });
   return counters;
+}
+
+std::string spelling_of(const Variable& variable) {
+  std::string text = variable.name.str().substr(variable.name.str().rfind('#') + 1);
+  for (char& letter : text) {
+    if (letter == '$' || static_cast<unsigned char>(letter) > 127) letter = '_';
+  }
+  const bool is_reserved =
+      contains(keywords, text) || (variable.role == Role::local && contains(keywords_of_sets, text));
+  return is_reserved ? text + "_" : text;
 }
 
 bool is_keyword_of_sets(Symbol name) { return contains(keywords_of_sets, name.str()); }

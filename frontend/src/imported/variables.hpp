@@ -13,6 +13,9 @@ void normalize_variables(Routine& routine, const Callees& callees);
 /// The counters that are no more than that: nothing else assigns them, and nothing reads them outside their loops.
 NameSet pure_counters(const Routine& routine, const Callees& callees);
 
+/// The name that it should have in the kernel, if no other has that.
+std::string spelling_of(const Variable& variable);
+
 /// Whether a domain or an assumption would take the name for a keyword.
 bool is_keyword_of_sets(Symbol name);
 

@@ -109,16 +109,28 @@ bool breaks_out(const Statements& body) {
   });
 }
 
-void rename(Statements& statements, Symbol from, Symbol to) {
-  const auto renamed = [&](const Expr& node) {
-    if (node->symbol != from || !(node.is(Kind::name) || node.is(Kind::load))) return node;
+Expr renamed(const Expr& expr, const Renaming& names) {
+  return ir::rewrite(expr, [&](const Expr& node) {
+    const auto found = node.is(Kind::name) || node.is(Kind::load) ? names.find(node->symbol) : names.end();
+    if (found == names.end()) return node;
     ir::Node copy = *node;
-    copy.symbol = to;
+    copy.symbol = found->second;
     return Expr(std::move(copy));
-  };
+  });
+}
+
+void rename(Statements& statements, const Renaming& names) {
   edit(statements, [&](Statement& statement) {
-    for (Expr* expr : expressions_of(statement)) *expr = ir::rewrite(*expr, renamed);
-    if (auto* loop = std::get_if<Loop>(&statement.action); loop != nullptr && loop->counter == from) loop->counter = to;
+    for (Expr* expr : expressions_of(statement)) *expr = renamed(*expr, names);
+    auto* loop = std::get_if<Loop>(&statement.action);
+    if (loop != nullptr && names.contains(loop->counter)) loop->counter = names.at(loop->counter);
+  });
+}
+
+Expr substituted(const Expr& expr, const ir::Substitution& values) {
+  return ir::rewrite(expr, Kind::name, [&](const Expr& name) {
+    const auto found = values.find(name->symbol);
+    return found == values.end() ? name : found->second;
   });
 }
 
@@ -132,7 +144,8 @@ Expr name_of(const Variable& scalar) { return ir::name(scalar.name).typed(scalar
 
 Expr computed(ir::Op op, ir::Exprs operands, DType dtype) {
   Span span = operands[0]->span;
-  return Expr({.kind = Kind::apply, .op = op, .dtype = dtype, .operands = std::move(operands), .span = std::move(span)});
+  return Expr(
+      {.kind = Kind::apply, .op = op, .dtype = dtype, .operands = std::move(operands), .span = std::move(span)});
 }
 
 const Expr& bare_condition(const Expr& condition) {

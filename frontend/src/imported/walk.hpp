@@ -43,7 +43,11 @@ bool intersect(const NameSet& one, const NameSet& other);
 /// Whether a loop with this body may be left early.
 bool breaks_out(const Statements& body);
 
-void rename(Statements& statements, Symbol from, Symbol to);
+using Renaming = std::map<Symbol, Symbol>;
+ir::Expr renamed(const ir::Expr& expr, const Renaming& names);
+void rename(Statements& statements, const Renaming& names);
+/// Unlike `ir::substitute`, it leaves the arithmetic as it is.
+ir::Expr substituted(const ir::Expr& expr, const ir::Substitution& values);
 /// Takes the first of `wanted`, `wanted_1`, `wanted_2`, ... that is free.
 Symbol take_name(const std::string& wanted, NameSet& taken);
 

@@ -104,7 +104,7 @@ void plan_array(const lower::Program& program, const lower::Argument& argument, 
   if (array != nullptr) check_shape(argument, array->layout(), layout, plan.sizes);
   if (array != nullptr && strides == Strides::as_passed) check_places(argument, array->layout(), layout);
   check_alignment(argument, buffer, layout);
-  const bool is_copied = array != nullptr && strides == Strides::free;
+  const bool is_copied = array != nullptr && strides == Strides::free && array->layout() != layout;
   if ((buffer.is_written || is_copied) && repeats_an_element(layout)) {
     throw error(argument.span, "'{}' cannot be written, as with strides {} some elements of its shape {} share a place",
                 argument.name, layout.strides, layout.shape);

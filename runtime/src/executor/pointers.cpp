@@ -41,10 +41,11 @@ void view_pointers(const ir::KernelData& kernel, Passed& passed) {
     const std::optional<Layout> layout = declared_layout(variable, *array, integers_among(passed));
     if (!layout || layout->shape == array->shape()) continue;
     // Rows of another length are far more likely a mistake than memory to be cut anew.
-    if (layout->shape.size() == array->shape().size() && array->ndim() > 1 && layout->strides != array->strides()) continue;
+    if (layout->shape.size() == array->shape().size() && array->ndim() > 1 && layout->strides != array->strides())
+      continue;
     if (const std::int64_t needed = layout->footprint().second - array->offset(); needed > array->size()) {
-      throw error(variable.span, "'{}' must have at least {} elements, but an array of shape {} was passed", variable.name,
-                  needed, array->shape())
+      throw error(variable.span, "'{}' must have at least {} elements, but an array of shape {} was passed",
+                  variable.name, needed, array->shape())
           .because(Cause::wrong_value);
     }
     passed.at(variable.name) = array->view(*layout);

@@ -36,7 +36,7 @@ struct Variable {
     surrounding,   ///< a scalar of the code around a region: an argument only if the region reads its first value
   };
 
-  Symbol name;  ///< unique in its routine
+  Symbol name;  ///< unique in its routine; what stands before a `#` only serves that, and is not written
   DType dtype;
   Role role = Role::local;
   std::vector<Axis> axes;  ///< none for a scalar
