@@ -44,6 +44,10 @@ loopwright_layer(runtime USES transforms codegen count PRIVATE nlohmann_json::nl
 loopwright_layer(arrays USES runtime)
 target_include_directories(loopwright_poly SYSTEM PRIVATE ${ISL_INCLUDE_DIR})
 target_include_directories(loopwright_runtime SYSTEM PRIVATE ${DLPACK_INCLUDE_DIR})
+# The tuner runs its candidates in the tool. One file knows where that is, so that a compiler cache serves the rest.
+set_property(SOURCE runtime/src/tuning/tool.cpp PROPERTY COMPILE_DEFINITIONS LOOPWRIGHT_VERSION="${PROJECT_VERSION}"
+             LOOPWRIGHT_BUILT_TOOL="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/loopwright"
+             LOOPWRIGHT_INSTALLED_TOOL="${CMAKE_INSTALL_FULL_BINDIR}/loopwright")
 target_link_libraries(loopwright PRIVATE ${ISL_LIBRARY} fmt::fmt Threads::Threads ${CMAKE_DL_LIBS})
 
 add_subdirectory(tools)

@@ -110,6 +110,7 @@ from loopwright.translation_unit import (
     make_program,
     t_unit_to_python,
 )
+from loopwright.tuning import TuneCandidate, TuneResult, tune
 from loopwright.types import LoopyType, NumpyType, to_loopy_type, vec
 from loopwright.typing import auto
 from loopwright.version import MOST_RECENT_LANGUAGE_VERSION, VERSION, VERSION_TEXT

@@ -74,6 +74,14 @@ def load(
     path: str, text: bytes, schedule: object, kernel: object, definitions: object, target: str, /
 ) -> tuple[Kernel, str | None]: ...
 
+class Tunable:
+    def load_tuned(self) -> Kernel: ...
+
+def tunable_file(
+    path: str, text: bytes, schedule: object, kernel: object, definitions: object, device: Device, /
+) -> Tunable: ...
+def tunable_kernel(kernel: Kernel, device: Device, /) -> Tunable: ...
+
 # counts.cpp
 
 class Count:
@@ -198,10 +206,28 @@ class Event:
     def seconds(self) -> float: ...
 
 class Executor:
-    def __init__(self, kernel_for: Callable[[str], Kernel], home: object, returns_dict: bool, /) -> None: ...
+    def __init__(self, kernel_for: Callable[[Device], Kernel], home: object, returns_dict: bool, /) -> None: ...
     def __call__(self, queue: Any = None, **arguments: Any) -> tuple[Any, Any]: ...
 
 # auto_test.cpp
+
+class TuneCandidate:
+    values: dict[str, str]
+    fate: str
+    reason: str
+    seconds: float
+    gflops: float | None
+
+class TuneResult:
+    kernel: Kernel
+    best: TuneCandidate
+    candidates: list[TuneCandidate]
+    has_met_reference: bool
+    was_interrupted: bool
+    record: str
+
+def tune(kernel: Tunable, parameters: dict[str, Any], worker: list[str], /, **options: object) -> TuneResult: ...
+def serve_tuner() -> None: ...
 
 class TestResult:
     seconds: float

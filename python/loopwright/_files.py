@@ -20,9 +20,13 @@ class KernelFile(NamedTuple):
     schedule: str | None
     kernel: str | None
     definitions: Mapping[str, Any] | None
+    tuned: bool = True
 
     def load(self, target: str) -> tuple[_core.Kernel, str | None]:
-        return _core.load(*self, target)
+        return _core.load(self.path, self.text, self.schedule, self.kernel, self.definitions, target)
+
+    def tunable(self, device: _core.Device) -> _core.Tunable:
+        return _core.tunable_file(self.path, self.text, self.schedule, self.kernel, self.definitions, device)
 
 
 def load(
@@ -32,6 +36,7 @@ def load(
     kernel: str | None = None,
     definitions: Mapping[str, Any] | None = None,
     target: TargetBase | str | None = None,
+    tuned: bool = True,
 ) -> TranslationUnit:
     """Reads the kernel of an `.lpy` file or a `.loopy` script.
 
@@ -39,8 +44,9 @@ def load(
     :arg kernel: by default the file's last
     :arg definitions: values for the file's parameters, such as `{"TILE": 32}`
     :arg target: whose schedule is printed, counted and transformed further; OpenCL's by default
+    :arg tuned: whether a call takes the values that `tune` has stored for its device
     """
     copied = dict(definitions) if isinstance(definitions, Mapping) else definitions
-    file = KernelFile(*_core.read_source(path), schedule, kernel, copied)
+    file = KernelFile(*_core.read_source(path), schedule, kernel, copied, tuned)
     core, named = file.load(target_of(target)._name)
     return TranslationUnit(core, Extras(target=target_of(target or named), file=file))

@@ -45,6 +45,10 @@ class Handle:
         file = self._extras.file
         return self._core if file is None or target == self.target._name else file.load(target)[0]
 
+    def _core_on(self, device: _core.Device) -> _core.Kernel:
+        file = self._extras.file
+        return file.tunable(device).load_tuned() if file and file.tuned else self._core_for(device.target)
+
     def _simplified(self) -> _core.Kernel:
         return self._core
 

@@ -46,9 +46,9 @@ def auto_test_vs_ref(
     check adds `max_error`, `ref_elapsed_event` and `ref_elapsed_wall`.
     """
     place = _core.Device.best() if ctx is None else _core.queue_in(getattr(ctx, "context", ctx))
-    target = _core.Device.open(place).target
-    reference = _prepared(ref_prog, ref_entrypoint, "c", print_ref_code and not quiet)
-    kernel = _prepared(ref_prog if test_prog is None else test_prog, test_entrypoint, target, print_code and not quiet)
+    device = _core.Device.open(place)
+    reference = _prepared(ref_prog, ref_entrypoint, None, print_ref_code and not quiet)
+    kernel = _prepared(ref_prog if test_prog is None else test_prog, test_entrypoint, device, print_code and not quiet)
     check = None if check_result is None else _checker(check_result)
     result = _core.auto_test(reference if do_check else None, kernel, place, dict(parameters or {}), check)
     if not quiet:
@@ -98,9 +98,10 @@ def _uploaded(arguments: dict[str, Any], queue: Any) -> dict[str, Any]:
     return {name: upload(queue, value) if isinstance(value, np.ndarray) else value for name, value in arguments.items()}
 
 
-def _prepared(program: Handle, entrypoint: str | None, target: str, prints_code: bool) -> _core.Kernel:
+def _prepared(program: Handle, entrypoint: str | None, device: _core.Device | None, prints_code: bool) -> _core.Kernel:
+    """With no device, as a reference."""
     core_of(program, entrypoint)
-    core = program._core_for(target)
+    core = program._core_for("c") if device is None else program._core_on(device)
     return core_of(_catalog.call("set_options", program._derived(core), write_code=True)) if prints_code else core
 
 

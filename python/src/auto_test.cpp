@@ -1,13 +1,16 @@
-// Running kernels on random data.
+// Running kernels on random data: testing, timing and tuning them.
 
 #include "loopwright/runtime/auto_test.hpp"
 
+#include <nanobind/stl/map.h>
 #include <nanobind/stl/optional.h>
+#include <nanobind/stl/vector.h>
 
 #include "bindings.hpp"
 #include "devices.hpp"
 #include "foreign_arrays.hpp"
 #include "loopwright/ir/kernel_data.hpp"
+#include "loopwright/runtime/tunable.hpp"
 #include "loopwright/support/ranges.hpp"
 
 namespace loopwright::python {
@@ -64,6 +67,47 @@ nb::dict make_arguments(const Kernel& kernel, const nb::dict& given, nb::handle 
   return arguments;
 }
 
+TuneOptions tune_options(const nb::kwargs& given) {
+  const auto get = [&]<class T>(const char* name, T& option) { option = argument<T>(name, given[name]); };
+  TuneOptions options;
+  get("budget", options.budget_seconds);
+  get("timeout", options.timeout_seconds);
+  get("tolerance", options.tolerance);
+  get("store", options.store);
+  get("quiet", options.quiet);
+  options.jobs = argument<std::optional<int>>("jobs", given["jobs"]).value_or(0);
+  options.seed = static_cast<std::uint64_t>(argument<std::int64_t>("seed", given["seed"]));
+  return options;
+}
+
+TuneResult search(const runtime::TunableKernel& kernel, const nb::dict& parameters,
+                  const std::vector<std::string>& worker, const nb::kwargs& given) {
+  TuneOptions options = tune_options(given);
+  script::LoadOptions plain = kernel.options;
+  plain.steps = script::Steps::none;
+  options.parameters = parameters_for({without_gil([&] { return kernel.load(plain).kernel; })}, parameters);
+  return without_gil([&] { return runtime::tune(kernel, options, worker); });
+}
+
+void bind_tuning(nb::module_& module) {
+  nb::class_<TuneCandidate>(module, "TuneCandidate")
+      .def_ro("values", &TuneCandidate::values)
+      .def_prop_ro("fate", [](const TuneCandidate& each) { return to_str(name_of(each.fate)); })
+      .def_prop_ro("reason", [](const TuneCandidate& each) { return to_str(each.reason); })
+      .def_prop_ro("seconds", [](const TuneCandidate& each) { return each.measurement.seconds; })
+      .def_prop_ro("gflops", [](const TuneCandidate& each) { return each.measurement.gflops; });
+  nb::class_<TuneResult>(module, "TuneResult")
+      .def_prop_ro("kernel", [](const TuneResult& result) { return result.kernel; })
+      .def_ro("best", &TuneResult::best)
+      .def_ro("candidates", &TuneResult::candidates)
+      .def_ro("has_met_reference", &TuneResult::has_met_reference)
+      .def_ro("was_interrupted", &TuneResult::was_interrupted)
+      .def_prop_ro("record", [](const TuneResult& result) { return to_str(result.record); })
+      .def("__str__", [](const TuneResult& result) { return to_str(result.str()); });
+  module.def("tune", &search);
+  module.def("serve_tuner", [] { runtime::serve_tuner(); }, nb::call_guard<nb::gil_scoped_release>());
+}
+
 }  // namespace
 
 void bind_auto_test(nb::module_& module) {
@@ -80,6 +124,7 @@ void bind_auto_test(nb::module_& module) {
       });
   module.def("auto_test", &test, "reference"_a.none(), "kernel"_a, "device"_a, "parameters"_a, "check"_a.none());
   module.def("random_arguments", &make_arguments, "kernel"_a, "parameters"_a, "seed"_a.none());
+  bind_tuning(module);
 }
 
 }  // namespace loopwright::python

@@ -14,7 +14,7 @@ namespace {
 /// One kernel on whichever devices it is called on.
 class AnyExecutor {
  public:
-  /// `kernel_for` gives the kernel for a target's name. `home` serves a call that names no device: a queue, a device or
+  /// `kernel_for` gives the kernel for a device. `home` serves a call that names no device: a queue, a device or
   /// a device's id.
   AnyExecutor(nb::object kernel_for, nb::object home, bool returns_dict)
       : kernel_for_(std::move(kernel_for)), home_(std::move(home)), returns_dict_(returns_dict) {}
@@ -48,7 +48,7 @@ class AnyExecutor {
     for (const Built& built : built_) {
       if (built.device.shares_memory_with(device)) return built;
     }
-    const auto kernel = nb::cast<Kernel>(kernel_for_(to_str(name_of(device.target()))));
+    const auto kernel = nb::cast<Kernel>(kernel_for_(nb::cast(device, nb::rv_policy::copy)));
     Built built{device, kernel, without_gil([&] { return Executor(kernel, device); })};
     if (built_.size() >= most_contexts) built_.erase(built_.begin());
     built_.push_back(built);

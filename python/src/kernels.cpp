@@ -7,7 +7,7 @@
 #include "loopwright/codegen/generate_code.hpp"
 #include "loopwright/ir/dependency_graph.hpp"
 #include "loopwright/ir/kernel_text.hpp"
-#include "loopwright/script/load.hpp"
+#include "loopwright/runtime/tunable.hpp"
 #include "loopwright/transforms/catalog.hpp"
 
 namespace loopwright::python {
@@ -34,19 +34,36 @@ nb::tuple read_source(nb::handle path) {
   return nb::make_tuple(name, nb::bytes(source.text().data(), source.text().size()));
 }
 
-/// The kernel, and the target that a script names.
-nb::tuple load(const std::string& path, const nb::bytes& text, nb::handle schedule, nb::handle kernel,
-               nb::handle definitions, const std::string& target) {
-  script::LoadOptions options{parse_target(target), argument<std::string>("schedule", schedule),
-                              argument<std::string>("kernel", kernel)};
+script::LoadOptions options_of(nb::handle schedule, nb::handle kernel, nb::handle definitions) {
+  script::LoadOptions options{.schedule = argument<std::string>("schedule", schedule),
+                              .kernel = argument<std::string>("kernel", kernel)};
   for (const auto& [name, value] : argument<std::map<std::string, script::Value>>("definitions", definitions)) {
     options.definitions[name] = value.str();
   }
+  return options;
+}
+
+/// The kernel, and the target that a script names.
+nb::tuple load(const std::string& path, const nb::bytes& text, nb::handle schedule, nb::handle kernel,
+               nb::handle definitions, const std::string& target) {
+  script::LoadOptions options = options_of(schedule, kernel, definitions);
+  options.target = parse_target(target);
+  options.scheduler = automatic_scheduler(Machine::typical_of(options.target));
   const Span source = Span::of(path, {text.c_str(), text.size()});
   const script::LoadedKernel loaded =
       without_gil([&] { return script::load(source, script::language_of(path), transforms::catalog(), options); });
   for (const Diagnostic& warning : loaded.warnings) warn_in_python(warning);
   return nb::make_tuple(loaded.kernel, loaded.target ? nb::object(to_str(name_of(*loaded.target))) : nb::none());
+}
+
+runtime::TunableKernel tunable_file(const std::string& path, const nb::bytes& text, nb::handle schedule,
+                                    nb::handle kernel, nb::handle definitions, const Device& device) {
+  return runtime::tunable_file(Span::of(path, {text.c_str(), text.size()}), script::language_of(path), device,
+                               options_of(schedule, kernel, definitions));
+}
+
+Kernel load_tuned(const runtime::TunableKernel& kernel) {
+  return without_gil([&] { return runtime::load_tuned(kernel).after_warnings(); });
 }
 
 }  // namespace
@@ -69,6 +86,12 @@ void bind_kernels(nb::module_& module) {
   module.def("read_source", &read_source, "path"_a.none());
   module.def("load", &load, "path"_a, "text"_a, "schedule"_a.none(), "kernel"_a.none(), "definitions"_a.none(),
              "target"_a);
+
+  nb::class_<runtime::TunableKernel>(module, "Tunable").def("load_tuned", &load_tuned);
+  module.def("tunable_file", &tunable_file, "path"_a, "text"_a, "schedule"_a.none(), "kernel"_a.none(),
+             "definitions"_a.none(), "device"_a);
+  module.def("tunable_kernel",
+             [](const Kernel& kernel, const Device& device) { return runtime::tunable_kernel(kernel, device); });
 }
 
 }  // namespace loopwright::python

@@ -2,8 +2,7 @@
 
 #include <algorithm>
 
-#include "loopwright/script/load.hpp"
-#include "loopwright/transforms/catalog.hpp"
+#include "loopwright/runtime/tunable.hpp"
 
 namespace loopwright {
 
@@ -23,8 +22,7 @@ std::string auto_schedule_text(const Kernel& kernel, const Device& device, const
 }
 
 Kernel auto_schedule(const Kernel& kernel, const Device& device, const AutoScheduleOptions& options) {
-  const Span text = Span::of("<automatic schedule>", auto_schedule_text(kernel, device, options));
-  return script::apply_schedule(kernel, text, transforms::catalog()).kernel;
+  return runtime::load_tuned(runtime::tunable_kernel(kernel, device, options)).after_warnings();
 }
 
 }  // namespace loopwright

@@ -70,6 +70,35 @@ struct Workshop : Tool {
   }
 };
 
+TEST_CASE("later commands use what tune has found, unless they are told otherwise") {
+  const Tool tool;
+  const std::string records = "LOOPWRIGHT_TUNING_DIR=" + tool.path("records");
+  tool.write("twice.lpy", R"(
+param TILE = 3 in (3, 4)
+kernel twice
+    domain <[i]: 0<=i<n>
+    out[i] = 2*a[i]
+end
+sizes n=64
+schedule whole_tiles
+    assume("n mod %d = 0" % TILE)
+    split_iname("i", TILE)
+end)");
+  const auto command = [&](std::vector<std::string> words) {
+    words.insert(words.begin(), records);
+    words.insert(words.end(), {"twice.lpy", "--target", "c", "--dtype", "a=float32"});
+    return tool(words);
+  };
+  CHECK(command({"tune", "--budget", "0"}).status == 2);
+  check_contains(command({"tune", "--no-store"}).out, {"best: -D TILE=4", "refused: the kernel assumes"});
+  CHECK(command({"check"}).status == 1);
+  check_contains(command({"tune", "--json"}).out, {R"("best":{"TILE":"4"})", R"("fate":"refused")", "records/"});
+  check_contains(command({"check"}).out, {"ok", "tuned: -D TILE=4"});
+  check_contains(command({"bench", "--json"}).out, {R"("tuned":{"TILE":"4"})"});
+  check_contains(command({"bench", "--untuned"}).err, {"assumes"});
+  check_contains(command({"bench", "-D", "TILE=5"}).err, {"assumes"});
+}
+
 }  // namespace
 
 TEST_CASE("compile takes its target from the output's ending, and describes the launch") {

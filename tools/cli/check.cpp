@@ -6,7 +6,7 @@ namespace loopwright::cli {
 void check(const TimingCommand& command) {
   const KernelFile file(command.kernel);
   const Device device = command.device.open();
-  const script::LoadedKernel loaded = file.load(device, command.values);
+  const runtime::TunedKernel loaded = file.load(device, command.values);
   script::LoadedKernel reference = file.load(device.target(), script::Steps::none);
 
   TestOptions options = command.options;
@@ -17,7 +17,7 @@ void check(const TimingCommand& command) {
   }
   try {
     const TestResult result = auto_test_vs_ref(reference.kernel, loaded.kernel, device, options, nowhere);
-    print(command.json ? to_json(result) : result.str() + "\n");
+    print(command.json ? to_json(result, loaded.tuned) : result.str() + "\n" + tuned_line(loaded.tuned));
   } catch (const Mismatch& mismatch) {
     if (command.json) print(to_json(mismatch, device));
     throw;

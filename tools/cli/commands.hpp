@@ -37,6 +37,15 @@ struct TimingCommand {
 void check(const TimingCommand& command);
 void bench(const TimingCommand& command);
 
+struct TuneCommand {
+  KernelFlags kernel;
+  DeviceFlags device;
+  Words values;
+  TuneOptions options;
+  bool json = false;
+};
+void tune(const TuneCommand& command);
+
 struct ShowCommand {
   KernelFlags kernel;
   DeviceFlags device;

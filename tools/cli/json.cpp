@@ -55,6 +55,20 @@ Json describe(const Measurement& measurement) {
           {"gbytes_per_second", measurement.gbytes_per_second}};
 }
 
+Json describe(const Measurement& measurement, const ParamValues& tuned) {
+  Json json = describe(measurement);
+  if (!tuned.empty()) json["tuned"] = tuned;
+  return json;
+}
+
+Json describe(const TuneCandidate& candidate) {
+  const bool is_timed = candidate.fate == TuneCandidate::Fate::timed;
+  return {{"values", candidate.values},
+          {"fate", name_of(candidate.fate)},
+          {"seconds", is_timed ? Json(candidate.measurement.seconds) : Json()},
+          {"reason", is_timed ? Json() : Json(candidate.reason)}};
+}
+
 Json describe(const Operation& operation) { return {{"dtype", operation.dtype.str()}, {"name", operation.name}}; }
 
 Json describe(const Synchronization& synchronization) { return {{"kind", synchronization.kind}}; }
@@ -138,10 +152,24 @@ std::string manifest_json(const std::string& name, Target target, const Generate
   return dump(json, 2);
 }
 
-std::string to_json(const Measurement& measurement) { return dump(describe(measurement), one_line); }
+std::string to_json(const Measurement& measurement, const ParamValues& tuned) {
+  return dump(describe(measurement, tuned), one_line);
+}
 
-std::string to_json(const TestResult& result) {
-  Json json = describe(result);
+std::string to_json(const TuneResult& result) {
+  Json json = describe(result.best.measurement);
+  json["best"] = result.best.values;
+  json["schedule"] = result.schedule;
+  json["combinations"] = result.combinations;
+  json["candidates"] = describe_each(result.candidates);
+  json["met_reference"] = result.has_met_reference;
+  json["interrupted"] = result.was_interrupted;
+  json["record"] = result.record.empty() ? Json() : Json(result.record);
+  return dump(json, one_line);
+}
+
+std::string to_json(const TestResult& result, const ParamValues& tuned) {
+  Json json = describe(result, tuned);
   json["ok"] = true;
   json["max_error"] = result.max_error;
   return dump(json, one_line);

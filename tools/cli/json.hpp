@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "loopwright/codegen/generate_code.hpp"
-#include "loopwright/runtime/auto_test.hpp"
 #include "loopwright/runtime/cache.hpp"
 #include "loopwright/runtime/device_rates.hpp"
+#include "loopwright/runtime/tune.hpp"
 #include "statistics.hpp"
 
 namespace loopwright::cli {
@@ -20,8 +20,9 @@ struct DeviceReport {
 };
 
 std::string manifest_json(const std::string& name, Target target, const GeneratedCode& code);
-std::string to_json(const Measurement& measurement);
-std::string to_json(const TestResult& result);
+std::string to_json(const Measurement& measurement, const ParamValues& tuned);
+std::string to_json(const TestResult& result, const ParamValues& tuned);
+std::string to_json(const TuneResult& result);
 std::string to_json(const Mismatch& mismatch, const Device& device);
 std::string to_json(const Statistics& statistics);
 std::string to_json(const std::vector<DeviceReport>& devices);

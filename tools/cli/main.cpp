@@ -54,7 +54,17 @@ void add_kernel_flags(CLI::App& app, KernelFlags& flags) {
 void add_device_flags(CLI::App& app, DeviceFlags& flags) {
   add_target(app, flags.target, "Use the best device of this target");
   app.add_option("--device", flags.device, "Use this device, as `loopwright devices` names it")->type_name("ID");
-  app.add_flag("--backwards", flags.backwards, "Run the C target's work-items from last to first, to show up a race");
+}
+
+void add_running_flags(CLI::App& app, DeviceFlags& device, KernelFlags& kernel) {
+  add_device_flags(app, device);
+  app.add_flag("--backwards", device.backwards, "Run the C target's work-items from last to first, to show up a race");
+  app.add_flag("--untuned", kernel.untuned, "Leave out the values that `tune` has stored");
+}
+
+void add_tolerance(CLI::App& app, std::optional<double>& tolerance) {
+  app.add_option("--tolerance", tolerance, "The largest error, as a fraction of an output's largest value")
+      ->check(CLI::NonNegativeNumber);
 }
 
 void declare_source_options(CLI::App& app, CompileCommand& command) {
@@ -78,7 +88,7 @@ void declare_loopy_form(CLI::App& app, CompileCommand& command) {
 }
 
 void declare_run(CLI::App& app, RunCommand& command) {
-  add_device_flags(app, command.device);
+  add_running_flags(app, command.device, command.kernel);
   app.add_option("--save", command.folder, "Save each output as DIR/NAME.npy, and do not print it")->type_name("DIR");
   app.add_flag("--dry-run", command.dry_run, "Check the call and build the kernel only; CUDA then needs no GPU");
   add_kernel_flags(app, command.kernel);
@@ -86,7 +96,7 @@ void declare_run(CLI::App& app, RunCommand& command) {
 }
 
 void declare_bench(CLI::App& app, TimingCommand& command) {
-  add_device_flags(app, command.device);
+  add_running_flags(app, command.device, command.kernel);
   app.add_flag("--json", command.json, "Print one JSON object");
   app.add_option("--seed", command.options.seed, "Of the random inputs");
   app.add_option("--seconds", command.options.timing_seconds, "How long to go on timing calls")
@@ -97,10 +107,24 @@ void declare_bench(CLI::App& app, TimingCommand& command) {
 
 void declare_check(CLI::App& app, TimingCommand& command) {
   declare_bench(app, command);
-  app.add_option_function<double>(
-         "--tolerance", [&](const double& tolerance) { command.options.tolerance = tolerance; },
-         "The largest error, as a fraction of an output's largest value")
-      ->check(CLI::NonNegativeNumber);
+  add_tolerance(app, command.options.tolerance);
+}
+
+void declare_tune(CLI::App& app, TuneCommand& command) {
+  TuneOptions& options = command.options;
+  add_device_flags(app, command.device);
+  app.add_option("--budget", options.budget_seconds, "How many seconds to search; 60 by default")
+      ->check(CLI::PositiveNumber.description(""));
+  app.add_option("--timeout", options.timeout_seconds, "How many seconds building or timing one candidate may take")
+      ->check(CLI::PositiveNumber.description(""));
+  app.add_option("-j,--jobs", options.jobs, "How many candidates to build at once")
+      ->check(CLI::Range(1, 256).description(""));
+  app.add_flag_callback("--no-store", [&options] { options.store = false; }, "Only print the best values");
+  app.add_flag("--json", command.json, "Print one JSON object");
+  app.add_option("--seed", options.seed, "Of the random inputs and the search");
+  add_tolerance(app, options.tolerance);
+  add_kernel_flags(app, command.kernel);
+  app.add_option("ARGUMENTS", command.values, "The sizes, and any inputs that should not be random: n=1000 a=a.npy");
 }
 
 void declare_show(CLI::App& app, ShowCommand& command) {
@@ -160,6 +184,8 @@ void add_commands(CLI::App& app) {
   add_command(*app.add_subcommand("run", "Run a kernel on .npy files and numbers"), declare_run, run);
   add_command(*app.add_subcommand("check", "Compare a kernel with its reference, and time it"), declare_check, check);
   add_command(*app.add_subcommand("bench", "Time a kernel"), declare_bench, bench);
+  add_command(*app.add_subcommand("tune", "Search a schedule's choices for the fastest"), declare_tune, tune);
+  app.add_subcommand(runtime::worker_command)->group("")->callback(runtime::serve_tuner);
   add_command(*app.add_subcommand("show", "Print a kernel's IR and loop tree, or its dependencies"), declare_show,
               show);
   add_command(*app.add_subcommand("stats", "Count a kernel's operations, accesses and barriers"), declare_stats, stats);

@@ -5,8 +5,6 @@
 #include <filesystem>
 
 #include "loopwright/ir/kernel_data.hpp"
-#include "loopwright/ir/traverse.hpp"
-#include "loopwright/runtime/auto_schedule.hpp"
 #include "loopwright/runtime/npy.hpp"
 #include "loopwright/runtime/warnings.hpp"
 #include "loopwright/support/format.hpp"
@@ -63,15 +61,6 @@ std::map<std::string, std::int64_t> integers_among(const Words& words) {
   return integers;
 }
 
-/// Whether an array of the kernel that was passed has the size in its shape.
-bool is_told_by_arrays(Symbol size, const Kernel& kernel, const Arguments& arguments) {
-  return any_of(kernel->variables, [&](const ir::Variable& variable) {
-    return arguments.contains(variable.name.str()) && any_of(variable.axes, [&](const ir::Axis& axis) {
-             return axis.extent && contains(ir::free_names(axis.extent), size);
-           });
-  });
-}
-
 }  // namespace
 
 KernelFile::KernelFile(KernelFlags flags)
@@ -89,20 +78,37 @@ script::LoadedKernel KernelFile::load(Target target, script::Steps steps) const 
   return load(Machine::typical_of(target), {}, steps);
 }
 
-script::LoadedKernel KernelFile::load(const Device& device, const Words& values) const {
-  return load(machine_of(device), values);
+runtime::TunedKernel KernelFile::load(const Device& device, const Words& values) const {
+  const runtime::TunableKernel kernel = tunable(device, values);
+  runtime::TunedKernel loaded =
+      flags_.untuned ? runtime::TunedKernel{read(kernel.options)} : runtime::load_tuned(kernel);
+  report(loaded.warnings);
+  return loaded;
 }
 
 script::LoadedKernel KernelFile::load(const Machine& machine, const Words& values, script::Steps steps) const {
   script::LoadOptions options = options_;
   options.target = machine.target;
   options.steps = steps;
-  options.scheduler = [&](script::LoadedKernel& reference) {
-    reference.kernel = with_flags(reference.kernel);
-    return automatic_scheduler(machine, {integers_among(values)})(reference);
-  };
-  script::LoadedKernel loaded = script::load(source_, language_, transforms::catalog(), options);
+  options.scheduler = automatic_scheduler(machine, {integers_among(values)});
+  script::LoadedKernel loaded = read(options);
   if (steps == script::Steps::all) report(loaded.warnings);
+  return loaded;
+}
+
+runtime::TunableKernel KernelFile::tunable(const Device& device, const Words& values) const {
+  runtime::TunableKernel kernel = runtime::tunable_file(source_, language_, device, options_, {integers_among(values)});
+  kernel.load = [this](const script::LoadOptions& options) { return read(options); };
+  return kernel;
+}
+
+script::LoadedKernel KernelFile::read(const script::LoadOptions& options) const {
+  script::LoadOptions flagged = options;
+  flagged.scheduler = [&](script::LoadedKernel& reference) {
+    reference.kernel = with_flags(reference.kernel);
+    return options.scheduler(reference);
+  };
+  script::LoadedKernel loaded = script::load(source_, language_, transforms::catalog(), flagged);
   if (loaded.automatic_text.empty()) loaded.kernel = with_flags(loaded.kernel);
   return loaded;
 }
@@ -167,13 +173,11 @@ Arguments read_arguments(const Words& words, const Kernel& kernel) {
 }
 
 Arguments read_parameters(const Words& words, const script::LoadedKernel& loaded) {
-  Arguments arguments = read_arguments(words, loaded.kernel);
-  for (const auto& size : loaded.sizes) {
-    const Symbol name(size.first);
-    if (!loaded.kernel->variables.contains(name) || is_told_by_arrays(name, loaded.kernel, arguments)) continue;
-    arguments.emplace(size.first, std::visit([](auto value) { return Scalar(value); }, size.second));
-  }
-  return arguments;
+  return runtime::with_sizes_of(loaded, read_arguments(words, loaded.kernel));
+}
+
+std::string tuned_line(const ParamValues& tuned) {
+  return tuned.empty() ? "" : fmt::format("tuned: {}\n", runtime::as_flags(tuned));
 }
 
 std::string size_text(std::int64_t bytes) {

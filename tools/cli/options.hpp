@@ -7,8 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "loopwright/runtime/auto_test.hpp"
-#include "loopwright/script/load.hpp"
+#include "loopwright/runtime/tunable.hpp"
 #include "loopwright/transforms/automatic.hpp"
 
 namespace loopwright::cli {
@@ -30,6 +29,7 @@ struct KernelFlags {
   Words dtypes;       ///< NAMES=DTYPE
   Words silenced;
   bool check_bounds = false;
+  bool untuned = false;
 };
 
 /// A file, read once, from which both a kernel and its reference can be loaded.
@@ -38,11 +38,14 @@ class KernelFile {
   explicit KernelFile(KernelFlags flags);
   script::LoadedKernel load(Target target, script::Steps steps = script::Steps::all) const;
   /// An automatic schedule suits the device, and the sizes among `values`.
-  script::LoadedKernel load(const Device& device, const Words& values) const;
+  /// For a device, the values that `tune` has stored apply.
+  runtime::TunedKernel load(const Device& device, const Words& values) const;
   script::LoadedKernel load(const Machine& machine, const Words& values,
                             script::Steps steps = script::Steps::all) const;
+  runtime::TunableKernel tunable(const Device& device, const Words& values) const;  ///< it refers to this file
 
  private:
+  script::LoadedKernel read(const script::LoadOptions& options) const;
   Kernel with_flags(Kernel kernel) const;
   void report(const std::vector<Diagnostic>& warnings) const;
 
@@ -72,6 +75,9 @@ Arguments read_parameters(const Words& words, const script::LoadedKernel& loaded
 inline const Span nowhere;
 
 void print(std::string_view text);
+
+/// Says which values came from a tuning record; empty if none did.
+std::string tuned_line(const ParamValues& tuned);
 
 /// "48 KiB", "1.5 GiB"
 std::string size_text(std::int64_t bytes);

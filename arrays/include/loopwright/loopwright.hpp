@@ -27,6 +27,7 @@
 #include "loopwright/runtime/executor.hpp"
 #include "loopwright/runtime/npy.hpp"
 #include "loopwright/runtime/program.hpp"
+#include "loopwright/runtime/tune.hpp"
 #include "loopwright/runtime/warnings.hpp"
 #include "loopwright/support/error.hpp"
 #include "loopwright/transforms/calls.hpp"

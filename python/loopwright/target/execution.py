@@ -25,7 +25,7 @@ class ExecutorBase(_core.Executor):
     def __init__(self, t_unit: Handle, context: Any = None, entrypoint: str | None = None) -> None:
         # A copy, as the kernel keeps its executor and the collector cannot see a cycle through the extension.
         self.t_unit = type(t_unit)(core_of(t_unit, entrypoint), t_unit._extras)
-        super().__init__(self.t_unit._core_for, _home(t_unit, context), bool(t_unit._extras.options.return_dict))
+        super().__init__(self.t_unit._core_on, _home(t_unit, context), bool(t_unit._extras.options.return_dict))
 
     def get_code(self, entrypoint: str | None = None, arg_to_dtype: Mapping[str, Any] | None = None) -> str:
         """The source for the kernel's target, with these types for its arguments."""

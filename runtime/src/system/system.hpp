@@ -8,6 +8,8 @@
 #include <string_view>
 #include <vector>
 
+#include <sys/types.h>
+
 namespace loopwright::runtime {
 
 /// The value of the first of these environment variables that is set and not empty; otherwise the empty string.
@@ -16,8 +18,18 @@ std::string environment(std::initializer_list<const char*> names);
 /// The words between blanks. No character is special, as no shell is involved.
 std::vector<std::string> split_words(std::string_view text);
 
-/// Runs a program, found on PATH, and returns whether it succeeded. If `log` names a file, it takes both output
-/// streams. A program that cannot be started is an error.
+struct StartOptions {
+  std::string log;                    ///< a file that takes both output streams; then there is no input by default
+  int input = -1;                     ///< the descriptor of its standard input
+  std::vector<std::string> settings;  ///< NAME=VALUE, over the environment
+  bool leads_group = false;           ///< of processes
+};
+
+/// Starts a program, found on PATH. One that cannot be started is an error.
+pid_t start_program(const std::vector<std::string>& command, const StartOptions& options);
+/// The status, as `waitpid` gives it.
+int wait_for_program(pid_t program);
+/// Both of those. Returns whether it succeeded.
 bool run_program(const std::vector<std::string>& command, const std::string& log = {});
 
 /// A new folder that only this user can enter. It is removed with its contents, unless it is kept.
