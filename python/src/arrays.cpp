@@ -122,15 +122,6 @@ void forward_to_python(nb::class_<Array>& type) {
   }
 }
 
-nb::capsule share(const Array& array, nb::handle stream, const nb::kwargs& wishes) {
-  const nb::object place = wishes.get("dl_device", nb::none());
-  const bool asks_move = !place.is_none() && !place.equal(dlpack_device_of(array));
-  if (asks_move || wishes.get("copy", nb::none()).is(nb::bool_(true))) {
-    throw nb::buffer_error("an array is only shared where it is, and never copied");
-  }
-  return export_dlpack(array, stream);
-}
-
 void bind_flags(nb::module_& module) {
   nb::class_<ArrayFlags>(module, "ArrayFlags", "How an array lies in memory.")
       .def_ro("c_contiguous", &ArrayFlags::c_contiguous)
@@ -188,7 +179,7 @@ void bind_arrays(nb::module_& module) {
           },
           "key"_a.none(), "value"_a)
       .def("__dlpack_device__", &dlpack_device_of)
-      .def("__dlpack__", &share, "stream"_a = nb::none(), "wishes"_a);
+      .def("__dlpack__", &export_dlpack, "stream"_a = nb::none(), "wishes"_a);
   bind_operators(type);
   forward_to_python(type);
 }

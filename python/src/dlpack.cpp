@@ -13,6 +13,7 @@ namespace loopwright::python {
 namespace {
 
 constexpr const char* fresh_capsule = "dltensor";
+constexpr const char* fresh_versioned_capsule = "dltensor_versioned";
 constexpr std::intptr_t legacy_stream = 1;  // the protocol's number for CUDA's null stream
 constexpr std::intptr_t no_stream = -1;
 
@@ -42,10 +43,56 @@ void restore_signs(DLTensor& tensor) {
   }
 }
 
-void drop_if_unused(PyObject* capsule) {
-  if (PyCapsule_IsValid(capsule, fresh_capsule) == 0) return;
-  auto* tensor = static_cast<DLManagedTensor*>(PyCapsule_GetPointer(capsule, fresh_capsule));
-  tensor->deleter(tensor);
+/// `DLManagedTensorVersioned` of DLPack 1.0, which older headers lack.
+struct VersionedTensor {
+  static constexpr std::uint64_t read_only = 1, is_copied = 2;
+
+  std::uint32_t major_version = 1, minor_version = 0;
+  DLManagedTensor* inner = nullptr;
+  void (*deleter)(VersionedTensor*) = [](VersionedTensor* self) {
+    self->inner->deleter(self->inner);
+    delete self;
+  };
+  std::uint64_t flags = 0;
+  DLTensor tensor{};
+};
+
+/// A consumer renames the capsule that it takes over. One that fails drops it while its own exception is pending.
+template <class Tensor, const char* const& name>
+nb::capsule capsule_of(Tensor* tensor) {
+  return nb::steal<nb::capsule>(PyCapsule_New(tensor, name, [](PyObject* capsule) {
+    if (PyCapsule_IsValid(capsule, name) == 0) return;
+    const nb::error_scope pending;
+    auto* unused = static_cast<Tensor*>(PyCapsule_GetPointer(capsule, name));
+    unused->deleter(unused);
+  }));
+}
+
+/// A copy of the array, if the consumer wants one or wants the array on the host.
+std::optional<Array> copy_for(const Array& array, const nb::kwargs& wishes) {
+  const nb::object place = wishes.get("dl_device", nb::none()), copy = wishes.get("copy", nb::none());
+  const bool wants_host = place.equal(nb::make_tuple(static_cast<int>(kDLCPU), 0));
+  const bool moves = wants_host && array.device().target() != Target::c;
+  if (!place.is_none() && !wants_host && !place.equal(dlpack_device_of(array))) {
+    throw error({}, "an array on {} can be exported only to that device and to the host", array.device().id());
+  }
+  if (copy.is_none() ? !moves : !nb::bool_(copy)) {
+    if (moves) throw error({}, "an array on {} cannot reach the host without a copy", array.device().id());
+    return std::nullopt;
+  }
+  return without_gil(
+      [&] { return array.copy_to(moves ? Device::host() : array.device(), Layout::packed(array.shape())); });
+}
+
+DLManagedTensor* tensor_for(const Array& array, std::intptr_t stream) {
+  const Device& device = array.device();
+  array.lend();
+  if (device.target() != Target::cuda) {
+    device.finish();
+  } else if (stream != no_stream && to_stream(stream) != device.native_queue()) {
+    device.with_stream(to_stream(stream)).wait_for(device.record());
+  }
+  return to_dlpack(array);
 }
 
 }  // namespace
@@ -88,19 +135,22 @@ nb::tuple dlpack_device_of(const Array& array) {
   return nb::make_tuple(static_cast<int>(device.device_type), device.device_id);
 }
 
-nb::capsule export_dlpack(const Array& array, nb::handle stream) {
+nb::capsule export_dlpack(const Array& array, nb::handle stream, const nb::kwargs& wishes) {
   const std::intptr_t number = stream.is_none() ? legacy_stream : argument<std::int64_t>("stream", stream);
-  const Device& device = array.device();
-  DLManagedTensor* tensor = without_gil([&] {
-    array.lend();
-    if (device.target() != Target::cuda) {
-      device.finish();
-    } else if (number != no_stream && to_stream(number) != device.native_queue()) {
-      device.with_stream(to_stream(number)).wait_for(device.record());
-    }
-    return to_dlpack(array);
-  });
-  return nb::steal<nb::capsule>(PyCapsule_New(tensor, fresh_capsule, drop_if_unused));
+  if (number < no_stream) throw error({}, "{} is no stream", number).because(Cause::wrong_value);
+  const auto version = argument<std::vector<std::int64_t>>("max_version", wishes.get("max_version", nb::none()));
+  try {
+    const std::optional<Array> copy = copy_for(array, wishes);
+    DLManagedTensor* tensor = without_gil([&] { return tensor_for(copy.value_or(array), number); });
+    if (version.empty() || version.front() < 1) return capsule_of<DLManagedTensor, fresh_capsule>(tensor);
+    const std::uint64_t flags = copy                      ? VersionedTensor::is_copied
+                                : array.flags().writeable ? 0
+                                                          : VersionedTensor::read_only;
+    return capsule_of<VersionedTensor, fresh_versioned_capsule>(
+        new VersionedTensor{.inner = tensor, .flags = flags, .tensor = tensor->dl_tensor});
+  } catch (const Error& fault) {
+    throw nb::buffer_error(fault.diagnostic().message.c_str());
+  }
 }
 
 }  // namespace loopwright::python

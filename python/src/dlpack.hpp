@@ -14,6 +14,6 @@ Array import_dlpack(nb::handle array, const Device& device);
 
 /// What `__dlpack_device__` and `__dlpack__` give. The consumer's `stream` waits for the array's queue.
 nb::tuple dlpack_device_of(const Array& array);
-nb::capsule export_dlpack(const Array& array, nb::handle stream);
+nb::capsule export_dlpack(const Array& array, nb::handle stream, const nb::kwargs& wishes);
 
 }  // namespace loopwright::python

@@ -72,6 +72,8 @@ Device device_for(DLDevice place, const std::optional<Device>& wanted) {
   if (!is(kDLCPU) && !is(kDLCUDAHost) && !is(kDLCUDA) && !is(kDLCUDAManaged)) {
     throw error({}, "no target runs on DLPack's device type {}", static_cast<int>(place.device_type));
   }
+  // Managed memory belongs to no one GPU, and DLPack numbers it 0.
+  if (is(kDLCUDAManaged) && wanted && wanted->target() == Target::cuda) return *wanted;
   const Device home =
       is(kDLCPU) || is(kDLCUDAHost) ? Device::host() : Device::open(fmt::format("cuda:{}", place.device_id));
   if (wanted && !wanted->shares_memory_with(home)) {
@@ -132,7 +134,8 @@ DLManagedTensor* to_dlpack(const Array& array) {
   // Where the offset can be added to the address it is, since several libraries ignore `byte_offset`.
   const std::size_t start = array.size() == 0 ? 0 : static_cast<std::size_t>(array.offset()) * array.dtype().size();
   const std::size_t byte_offset = place.device_type == kDLOpenCL ? start : 0;
-  exported->managed = {.dl_tensor = {.data = static_cast<std::byte*>(exported->buffer.native()) + (start - byte_offset),
+  std::byte* data = static_cast<std::byte*>(exported->buffer.native()) + (start - byte_offset);
+  exported->managed = {.dl_tensor = {.data = array.size() == 0 ? nullptr : data,  // as DLPack asks
                                      .device = place,
                                      .ndim = array.ndim(),
                                      .dtype = type,

@@ -6,6 +6,7 @@
 
 #include <dlpack/dlpack.h>
 
+#include "backends/cuda/nvrtc.hpp"
 #include "backends/opencl/api.hpp"
 #include "loopwright/loopwright.hpp"
 #include "testing/catch.hpp"
@@ -160,6 +161,32 @@ TEST_CASE("a caller's OpenCL queue runs our work in order, after the caller's ev
   }
 }
 
+TEST_CASE("OpenCL's refusals go by their names, and an image is no buffer") {
+  CHECK_REFUSED(cl::check(-63, "launch"), "error -63", "CL_INVALID_GLOBAL_WORK_SIZE");
+  CHECK_REFUSED(cl::check(-9999, "launch"), "error -9999", "the driver's own");
+  for (const Device& ours : devices()) {
+    if (ours.target() != Target::opencl) continue;
+    const ForeignOpenCl theirs(ours, 0);
+    cl::Buffer (*create)(cl::Context, cl::Bits, const cl::Uint*, std::size_t, std::size_t, std::size_t, void*,
+                         cl::Status*) = cl::api().library.function("clCreateImage2D");
+    const std::array<cl::Uint, 2> four_floats{0x10B5, 0x10DE};
+    const cl::Owned<cl::Buffer> image(
+        create(theirs.context.get(), cl::memory_read_write, four_floats.data(), 4, 4, 0, nullptr, nullptr),
+        cl::api().release_buffer);
+    if (image) CHECK_REFUSED(Device::from_opencl(theirs.queue.get()).wrap(image.get(), 16), "not a buffer");
+  }
+}
+
+TEST_CASE("NVRTC's other ways to give no machine code are told") {
+  if (!runtime::nvrtc_is_installed()) return;
+  const auto build = [](int architecture, const std::vector<std::string>& options) {
+    return runtime::build_with_nvrtc("extern \"C\" __global__ void f() {}", options, {architecture},
+                                     [](const std::string& /*cubin*/) { return std::unique_ptr<runtime::Module>(); });
+  };
+  CHECK_REFUSED(build(990, {}), "cannot compile for the GPU", "sm_990");
+  CHECK_REFUSED(build(80, {"-dlto"}), "no machine code");
+}
+
 TEST_CASE("a caller's CUDA stream runs our work") {
   for (const Device& ours : devices()) {
     if (ours.target() != Target::cuda) continue;
@@ -203,7 +230,9 @@ TEST_CASE("a view goes through DLPack and back with no copy") {
 TEST_CASE("DLPack keeps each dtype, and arrays that are empty or have no axes") {
   for (const char* name : {"bool", "int8", "uint64", "float16", "bfloat16", "complex128", "float4"}) {
     for (const Shape& shape : {Shape(), Shape(0, 2)}) {
-      const Array back = from_dlpack(to_dlpack(zeros(Device::host(), shape, name)));
+      DLManagedTensor* tensor = to_dlpack(zeros(Device::host(), shape, name));
+      CHECK((tensor->dl_tensor.data == nullptr) == !shape.empty());
+      const Array back = from_dlpack(tensor);
       CHECK(back.dtype() == DType(name));
       CHECK(back.shape() == shape);
     }

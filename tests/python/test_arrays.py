@@ -66,6 +66,25 @@ def test_files_and_dlpack_carry_a_view(a, tmp_path):
     assert (shared[0, 0], float(before[0, 0])) == (5, 0)
 
 
+@pytest.mark.skipif(np.lib.NumpyVersion(np.__version__) < "2.2.5", reason="needs a NumPy that has all of DLPack 1.0")
+def test_dlpack_gives_the_version_copy_and_place_that_are_asked_for(a):
+    np.from_dlpack(a)[0, 0] = 7
+    np.from_dlpack(a, copy=True)[0, 1] = 7
+    assert a.get()[0].tolist() == [7, 1, 2]
+    assert not np.from_dlpack(la.broadcast_to(a[0], (2, 3))).flags.writeable
+    assert np.from_dlpack(a[:0]).shape == (0, 3)
+    assert '"dltensor"' in repr(a.__dlpack__(max_version=(0, 8)))
+    with pytest.raises(BufferError, match="only to that device"):
+        a.__dlpack__(dl_device=(8, 0))
+    with pytest.raises(BufferError, match="no type"):
+        la.zeros("c", 2, np.dtype([("x", np.int32)], align=True)).__dlpack__()
+    for device in lp.Device.list()[1:]:
+        there = la.to_device(device, HOST)
+        np.testing.assert_array_equal(np.from_dlpack(there.T, device="cpu"), HOST.T)
+        with pytest.raises(BufferError, match="without a copy"):
+            np.from_dlpack(there, device="cpu", copy=False)
+
+
 def test_two_wrappings_of_one_memory_may_overlap():
     host = np.arange(6.0)
     later, earlier = la.from_dlpack(host[1:]), la.from_dlpack(host[:-1])

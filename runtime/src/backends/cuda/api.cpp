@@ -3,6 +3,14 @@
 #include "loopwright/support/format.hpp"
 
 namespace loopwright::runtime::cu {
+namespace {
+
+/// An illegal address, a timeout, an assertion, and the faults from a stack's overflow to a failed launch.
+bool is_fatal(Status status) {
+  return status == 700 || status == 702 || status == 710 || (status >= 714 && status <= 719);
+}
+
+}  // namespace
 
 /// Never destroyed, as a static array may be freed after it would be.
 const Api& api() {
@@ -14,7 +22,12 @@ void check(Status status, std::string_view action) {
   if (status == success) return;
   const char* reason = nullptr;
   api().get_error_string(status, &reason);
-  throw error({}, "CUDA failed to {}: {} (error {})", action, reason != nullptr ? reason : "unknown reason", status);
+  const Error fault =
+      error({}, "CUDA failed to {}: {} (error {})", action, reason != nullptr ? reason : "unknown reason", status);
+  if (!is_fatal(status)) throw Error(fault);
+  throw fault.help(
+      "a kernel has failed, and CUDA refuses all further work of this process; if a subscript comes from "
+      "the data, --check-bounds finds it");
 }
 
 int attribute(Device device, int which) {

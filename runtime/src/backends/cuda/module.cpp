@@ -1,5 +1,7 @@
 #include "backends/cuda/module.hpp"
 
+#include <mutex>
+
 #include "backends/cuda/hopper.hpp"
 #include "backends/cuda/nvrtc.hpp"
 #include "backends/queue.hpp"
@@ -47,7 +49,11 @@ class CudaModule final : public Module {
     const cu::InContext scope(context_);
     const LoadedKernel& kernel = kernels_[function];
     const unsigned shared_bytes = kernel.shared_bytes + static_cast<unsigned>(parameters.local_bytes);
-    if (parameters.local_bytes > 0) reserve_shared_memory(kernel.handle, shared_bytes);
+    std::unique_lock turn(mutex_, std::defer_lock);
+    if (parameters.local_bytes > 0) {
+      turn.lock();  // the reservation belongs to the kernel, and another thread's may be smaller
+      reserve_shared_memory(kernel.handle, shared_bytes);
+    }
     auto* const stream = static_cast<cu::Stream>(queue.native());
     auto* const addresses = const_cast<void**>(parameters.addresses.data());
     const cu::Status status = kernel.pairs_groups && groups[0] % 2 == 0
@@ -76,6 +82,7 @@ class CudaModule final : public Module {
   bool is_hopper_or_later_;
   cu::Module module_ = nullptr;
   std::vector<LoadedKernel> kernels_;
+  mutable std::mutex mutex_;
 };
 
 }  // namespace

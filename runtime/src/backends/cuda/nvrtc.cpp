@@ -96,6 +96,8 @@ const Api& api() {
   }
 }
 
+constexpr int invalid_option = 5;
+
 void check(int status) {
   if (status != 0) throw error({}, "NVRTC failed: {}", api().get_error_string(status));
 }
@@ -105,7 +107,7 @@ std::string fetch(Api::Program program, GetSize get_size, Get get) {
   std::size_t size = 0;
   check(get_size(program, &size));
   std::string bytes(size, '\0');
-  check(get(program, bytes.data()));
+  if (size > 0) check(get(program, bytes.data()));
   return bytes;
 }
 
@@ -117,9 +119,15 @@ std::string compile_to_cubin(const std::string& source, const std::vector<std::s
   const std::unique_ptr<Api::Program, Api::Function<Api::Program*>> owner(&program, api().destroy);
   if (const int status = api().compile(program, static_cast<int>(words.size()), words.data()); status != 0) {
     const std::string log = fetch(program, api().get_log_size, api().get_log);
+    if (status == invalid_option && log.find("invalid value for --gpu-architecture") != std::string::npos) {
+      throw error({}, "this NVRTC cannot compile for the GPU: it refuses {}", flags.front())
+          .help("name an NVRTC of the GPU's own time in LOOPWRIGHT_NVRTC");
+    }
     throw BuildFailure(fmt::format("{}\n{}", api().get_error_string(status), log.c_str()));
   }
-  return fetch(program, api().get_cubin_size, api().get_cubin);
+  std::string cubin = fetch(program, api().get_cubin_size, api().get_cubin);
+  if (cubin.empty()) throw BuildFailure("with these build options, NVRTC makes no machine code");
+  return cubin;
 }
 
 class CompilerBackend final : public HostBackend {

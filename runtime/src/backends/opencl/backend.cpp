@@ -48,10 +48,17 @@ std::vector<cl::Device> all_devices() {
   return devices;
 }
 
-bool has_svm(cl::Device device) {
-  cl::Bits kinds = 0;  // OpenCL 1.2 does not know the question
-  cl::api().get_device_info(device, cl::device_svm_capabilities, sizeof kinds, &kinds, nullptr);
+/// A device of an older OpenCL does not know the question.
+bool has_any(cl::Device device, cl::Uint capabilities) {
+  cl::Bits kinds = 0;
+  cl::api().get_device_info(device, capabilities, sizeof kinds, &kinds, nullptr);
   return kinds != 0;
+}
+
+/// The loader would jump through a null pointer for the functions that an older driver lacks.
+void require_opencl_1_2(const DeviceInfo& info) {
+  if (!info.architecture.starts_with("OpenCL 1.0") && !info.architecture.starts_with("OpenCL 1.1")) return;
+  throw error({}, "{} has {}, but Loopwright needs OpenCL 1.2", info.name, info.architecture);
 }
 
 DeviceInfo describe(cl::Device device) {
@@ -71,8 +78,8 @@ DeviceInfo describe(cl::Device device) {
           .driver = text(cl::driver_version),
           .architecture = text(cl::device_version),
           .cache_bytes = cl::query_device<std::int64_t>(device, cl::device_cache_size),
-          .has_float64 = cl::query_device<cl::Bits>(device, cl::device_double_fp_config) != 0,
-          .has_shared_memory = has_svm(device)};
+          .has_float64 = has_any(device, cl::device_double_fp_config),
+          .has_shared_memory = has_any(device, cl::device_svm_capabilities)};
 }
 
 /// The back ends that have a context, whether ours or a caller's.
@@ -92,6 +99,7 @@ class OpenClBackend final : public Backend {
   /// With no context, it makes its own.
   explicit OpenClBackend(cl::Device device, cl::Context context = nullptr)
       : Backend(describe(device)), device_(device) {
+    require_opencl_1_2(info());
     if (context == nullptr) return;
     cl::check(cl::api().retain_context(context), "keep a context");
     context_.reset(context);
@@ -148,6 +156,9 @@ class OpenClBackend final : public Backend {
 
   void check_foreign(cl::Buffer buffer, std::size_t bytes) {
     const auto ask = cl::api().get_buffer_info;
+    if (cl::query<cl::Uint>(ask, buffer, cl::memory_type) != cl::plain_buffer) {
+      throw error({}, "the cl_mem is an image or a pipe, not a buffer");
+    }
     if (cl::query<cl::Context>(ask, buffer, cl::memory_context) != context()) {
       throw error({}, "the cl_mem belongs to another context than the device's queue")
           .help("make the device with Device::from_opencl, from a queue of the buffer's context");
@@ -199,8 +210,15 @@ class OpenClBackend final : public Backend {
 
 Backends find_opencl_backends() {
   Backends backends;
-  for (cl::Device device : all_devices()) backends.push_back(std::make_shared<OpenClBackend>(device));
-  if (backends.empty()) throw error({}, "the OpenCL loader knows no driver that has a device");
+  Error absence({}, "the OpenCL loader knows no driver that has a device");
+  for (cl::Device device : all_devices()) {
+    try {
+      backends.push_back(std::make_shared<OpenClBackend>(device));
+    } catch (const Error& fault) {
+      absence = fault;  // one broken or old driver must not hide the others
+    }
+  }
+  if (backends.empty()) throw Error(absence);
   return backends;
 }
 

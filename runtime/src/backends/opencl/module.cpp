@@ -33,7 +33,9 @@ class OpenClModule final : public Module {
     std::array<std::size_t, 3> global{};
     for (std::size_t axis = 0; axis < 3; ++axis) {
       local[axis] = static_cast<std::size_t>(group_size[axis]);
-      global[axis] = static_cast<std::size_t>(groups[axis]) * local[axis];
+      if (__builtin_mul_overflow(groups[axis], local[axis], &global[axis])) {
+        throw error({}, "{} groups of {} work-items are more than OpenCL can count", groups[axis], local[axis]);
+      }
     }
     cl::Kernel kernel = kernels_[function].get();
     const std::scoped_lock lock(mutex_);  // the arguments belong to the kernel until it is queued
@@ -46,7 +48,7 @@ class OpenClModule final : public Module {
     latest_ = static_cast<OpenClQueue&>(queue).enqueue("launch a kernel", [&](cl::Queue native, cl::Event* event) {
       const cl::Status status =
           cl::api().launch(native, kernel, 3, nullptr, global.data(), local.data(), 0, nullptr, event);
-      if (status == cl::invalid_work_group_size) throw GroupTooLarge();
+      if (status == cl::invalid_work_group_size || status == cl::invalid_work_item_size) throw GroupTooLarge();
       return status;
     });
   }

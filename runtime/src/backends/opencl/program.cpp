@@ -59,7 +59,8 @@ void build(cl::Program program, cl::Device device, const Words& flags) {
   const std::string line = join(flags, " ");
   const cl::Status status = cl::api().build_program(program, 1, &device, line.c_str(), nullptr, nullptr);
   if (status == cl::invalid_build_options) throw BuildFailure(fmt::format("invalid build options: {}", line));
-  if (status != cl::success) {
+  if (status == cl::compiler_not_available || status == cl::out_of_host_memory) cl::check(status, "build a kernel");
+  if (status != cl::success) {  // drivers use more codes for a rejected source than the specification's one
     throw BuildFailure(cl::query_text(cl::api().get_build_info, program, device, cl::program_build_log));
   }
 }

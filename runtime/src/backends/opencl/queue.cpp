@@ -190,7 +190,11 @@ void OpenClQueue::unmap(const Memory& memory) {
   cl::svm().unmap(queue_.get(), memory.handle(), 0, nullptr, nullptr);
 }
 
+/// Another queue may wait for a command only once its own queue has been flushed. A user's event has no queue.
 Event wrap_opencl_event(cl::Event event) {
+  if (auto* const queue = cl::query<cl::Queue>(cl::api().get_event_info, event, cl::event_queue)) {
+    cl::check(cl::api().flush(queue), "submit an event's command");
+  }
   return Event(std::make_shared<OpenClMarker>(retained(event), retained(event)));
 }
 
