@@ -68,11 +68,17 @@ Packing apply_tag(const Text& tag, ir::Axis& axis) {
 }
 
 std::vector<Text> tags_for_rank(const Names& tags, std::size_t rank) {
+  const auto is_optional = [](const Text& tag) { return tag.view().ends_with('?'); };
+  // The axes that the other tags leave go to the first optional ones.
+  std::ptrdiff_t spare =
+      static_cast<std::ptrdiff_t>(rank) - std::ssize(tags) + std::ranges::count_if(tags, is_optional);
   std::vector<Text> kept;
   for (const Text& tag : tags) {
-    const bool is_optional = tag.view().ends_with('?');
-    if (!is_optional || kept.size() < rank)
-      kept.push_back(tag.slice(0, tag.view().size() - (is_optional ? 1 : 0)).trimmed());
+    if (!is_optional(tag)) {
+      kept.push_back(tag.trimmed());
+    } else if (spare-- > 0) {
+      kept.push_back(tag.slice(0, tag.view().size() - 1).trimmed());
+    }
   }
   return kept;
 }
