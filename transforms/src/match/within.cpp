@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "data/kernel_edits.hpp"
 #include "loopwright/ir/affine_expr.hpp"
 #include "loopwright/support/format.hpp"
 #include "loopwright/support/ranges.hpp"
@@ -22,11 +23,22 @@ using ir::Kind;
 using PlacedRule = FunctionRef<Expr(const Expr&, const Place&)>;
 using Filter = bool (*)(const Expr&);  ///< whether a subtree is worth entering
 
-/// The changed bodies of rules. Each distinct one is a new rule, under a working name that no text can spell.
+/// `f` for its copies `f_0`, `f_1` and so on.
+std::string_view stem_of(Symbol rule) {
+  const std::string_view name = rule.str();
+  const std::size_t last = name.find_last_not_of("0123456789");
+  return last + 1 < name.size() && name[last] == '_' ? name.substr(0, last) : name;
+}
+
+/// The changed bodies of rules. Each distinct one is a new rule, under a working name that no text can spell, unless an
+/// earlier step has made that very copy.
 class Variants {
  public:
+  explicit Variants(const ir::Table<ir::Rule>& rules) : rules_(rules) {}
+
   Symbol name_for(const ir::Rule& rule, const Expr& body) {
     Symbol& name = names_[rule.name][body];
+    if (!name) name = find_copy(rule, body);
     if (!name) {
       name = Symbol(fmt::format("{} {}", rule.name, variants_.size()));
       variants_.push_back({{name, rule.parameters, body, rule.span}, rule.name});
@@ -36,7 +48,7 @@ class Variants {
 
   /// Adds the variants that are in use. The first takes its original's name if that has no user left.
   void add_to(ir::KernelData& kernel) const {
-    if (variants_.empty()) return;
+    if (names_.empty()) return;
     for (const Variant& variant : variants_) kernel.rules.put(variant.rule);
     const std::unordered_set<Symbol> used = rules_in_use(kernel);
     std::map<Symbol, Symbol> final_names;
@@ -50,10 +62,23 @@ class Variants {
       const auto is_taken = [&](Symbol name) { return kernel.is_taken(name) || given.contains(name); };
       given.insert(final_names[rule.name] = ir::first_free_name(original.str(), is_taken));
     }
+    remove_unused_rules(kernel, replaced_by_copies_);
     ir::rename(kernel, final_names);
   }
 
  private:
+  Symbol find_copy(const ir::Rule& rule, const Expr& body) {
+    if (by_body_.empty()) {
+      for (const ir::Rule& each : rules_) by_body_[each.body].push_back(&each);
+    }
+    for (const ir::Rule* copy : by_body_[body]) {
+      if (copy == &rule || copy->parameters != rule.parameters || stem_of(copy->name) != stem_of(rule.name)) continue;
+      replaced_by_copies_.push_back(rule.name);
+      return copy->name;
+    }
+    return {};
+  }
+
   static std::unordered_set<Symbol> rules_in_use(const ir::KernelData& kernel) {
     std::unordered_set<Symbol> used;
     Symbols pending;
@@ -73,6 +98,9 @@ class Variants {
     ir::Rule rule;
     Symbol original;
   };
+  const ir::Table<ir::Rule>& rules_;
+  std::unordered_map<Expr, std::vector<const ir::Rule*>> by_body_;
+  Symbols replaced_by_copies_;
   std::vector<Variant> variants_;
   std::unordered_map<Symbol, std::unordered_map<Expr, Symbol>> names_;
 };
@@ -183,7 +211,7 @@ class Walk {
 
 Symbols rewrite_filtered(ir::KernelData& kernel, const StackMatch& within, PlacedRule rule, Filter filter) {
   const ir::KernelData before = kernel;
-  Variants variants;
+  Variants variants(before.rules);
   Symbols changed;
   for (const ir::Statement& statement : before.statements) {
     if (!within.may_match(before, statement)) continue;
