@@ -123,8 +123,9 @@ bool Schedule::is_overruled(const Event& one, const Event& other) const {
               space == (entry.scope == ir::MemoryScope::local ? ir::AddressSpace::local : ir::AddressSpace::global));
     });
   };
-  return excuses(one.statement, other.statement) || excuses(other.statement, one.statement) ||
-         excuses(one.served, other.served) || excuses(other.served, one.served);
+  if (excuses(one.statement, other.statement) || excuses(other.statement, one.statement)) return true;
+  // What was said of a stage's uses holds for the data that it moves, and not for the temporary that it adds.
+  return !one.stage() && !other.stage() && (excuses(one.served, other.served) || excuses(other.served, one.served));
 }
 
 ir::Step Schedule::blame_place(const Finding& finding, const Example& example, Axes axes) const {

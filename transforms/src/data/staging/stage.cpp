@@ -207,13 +207,7 @@ void Stage::inherit_order(ir::Statement& fill) const {
   inherit([&](const ir::Statement& other) {
     return other.kind == ir::StatementKind::local_barrier && after_writers.contains(other.name);
   });
-  for (const Symbol user : users_) {
-    const ir::Statement& statement = kernel_.statements.at(user);
-    fill.priority = std::max(fill.priority, statement.priority);
-    for (const ir::NoSync& waiver : statement.no_sync) {
-      if (!contains(users_, waiver.statement)) add_unique(fill.no_sync, waiver);
-    }
-  }
+  for (const Symbol user : users_) fill.priority = std::max(fill.priority, kernel_.statements.at(user).priority);
 }
 
 void Stage::add_barrier(const ir::Statement& fill, std::string_view name) {
