@@ -44,6 +44,9 @@ bool take_one(ir::Exprs& factors, const Expr& factor) {
   return true;
 }
 
+/// What a statement assigns, without the wrapper that a buffer's element has.
+const Expr& element_written(const ir::Statement& statement) { return ir::element_of(statement.targets[0]); }
+
 /// A factor in terms of the element that it goes into, so that it can be compared, and evaluated where that is read.
 Expr by_coordinates(const Expr& factor, const Expr& target) {
   const auto found = std::ranges::find(target->operands, factor);
@@ -59,7 +62,8 @@ class FactorCollector {
   FactorCollector(ir::KernelData& kernel, const ir::Variable& variable, const Names& vary_by_axes, const Span& call)
       : kernel_(kernel), variable_(variable), call_(call), finder_(element_finder(kernel, variable.name, {}, false)) {
     analysis::add_single_writer_dependencies(kernel_);
-    for (const ir::Statement& statement : kernel_.statements) classify(statement);
+    // A factor may stand inside a rule.
+    for (const ir::Statement& statement : kernel_.statements) classify(ir::expand_rules(statement, kernel_.rules));
     if (increments_.empty()) throw refusal("nothing increments it");
     if (clears_.empty()) throw refusal("nothing sets it to 0");
     for (const Text& name : vary_by_axes) vary_by(name);
@@ -78,8 +82,9 @@ class FactorCollector {
     };
     unhide_names(kernel_, {}, in_readers);
     if (find_uses(kernel_, {}, in_readers).size() != reads_) throw refusal("it is read other than by its subscripts");
-    replace_uses(kernel_, {}, in_readers, [&](std::size_t, const ir::Exprs& subscripts) {
-      return ir::operation(Op::multiply, {factor_at(subscripts), ir::load(variable_.name, subscripts)});
+    rewrite_references_within(kernel_, {}, [&](const Expr& node, const Place& place) {
+      const std::optional<ir::Exprs> subscripts = in_readers(node, place);
+      return subscripts ? ir::operation(Op::multiply, {factor_at(*subscripts), node}).at(node->span) : node;
     });
   }
 
@@ -100,7 +105,7 @@ class FactorCollector {
       return;
     }
     const bool is_plain = statement.kind == ir::StatementKind::assignment && statement.targets.size() == 1 &&
-                          statement.targets[0].is(ir::Kind::load);
+                          (statement.targets[0].is(ir::Kind::load) || statement.targets[0].is(ir::Kind::staged));
     if (is_plain && statement.value.is(ir::Kind::literal) && as_complex(statement.value->value) == 0.0) {
       return clears_.push_back(statement);
     }
@@ -129,7 +134,9 @@ class FactorCollector {
     std::size_t at = 0;
     while (at < axes.size() && axes[at].name != name.symbol() && std::to_string(at) != name.view()) ++at;
     if (at == axes.size()) throw error(call_, "'{}' has no axis '{}'", variable_.name, name);
-    const auto is_constant = [&](const ir::Statement& one) { return one.targets[0][at].as_integer().has_value(); };
+    const auto is_constant = [&](const ir::Statement& one) {
+      return element_written(one)[at].as_integer().has_value();
+    };
     if (all_of(increments_, is_constant)) add_unique(varying_axes_, at);
   }
 
@@ -143,7 +150,7 @@ class FactorCollector {
         const bool is_cleared =
             statements == &clears_ ? statement.predicates.empty() : after_clears.contains(statement.name);
         steady_ = is_cleared ? common(steady_, statement.loops.inames) : Symbols();
-        if (statements != &readers_) steady_ = without(steady_, ir::free_names(statement.targets[0]));
+        if (statements != &readers_) steady_ = without(steady_, ir::free_names(element_written(statement)));
         if (statements != &clears_) add_each_unique(busy_, statement.loops.inames);
       }
     }
@@ -163,7 +170,7 @@ class FactorCollector {
 
   Group group_of(const ir::Statement& increment) const {
     return map_to_vector(varying_axes_,
-                         [&](std::size_t at) { return increment.targets[0][at].as_integer().value_or(0); });
+                         [&](std::size_t at) { return element_written(increment)[at].as_integer().value_or(0); });
   }
 
   void narrow_factors(const ir::Statement& increment) {
@@ -171,7 +178,7 @@ class FactorCollector {
       if (term == increment.targets[0]) return term;
       ir::Exprs own;
       map_factors(term, [&](const Expr& factor) {
-        own.push_back(by_coordinates(factor, increment.targets[0]));
+        own.push_back(by_coordinates(factor, element_written(increment)));
         return factor;
       });
       ir::Exprs& shared = factors_.try_emplace(group_of(increment), own).first->second;
@@ -186,7 +193,7 @@ class FactorCollector {
     increment.value = map_terms(increment.value, [&](const Expr& term, bool) {
       ir::Exprs left = term == target ? ir::Exprs() : factors_.at(group_of(increment));
       return map_factors(term, [&](const Expr& factor) {
-        return take_one(left, by_coordinates(factor, target)) ? ir::integer(1) : factor;
+        return take_one(left, by_coordinates(factor, ir::element_of(target))) ? ir::integer(1) : factor;
       });
     });
     kernel_.statements.put(std::move(increment));
