@@ -5,6 +5,7 @@
 #include "loops/inames.hpp"
 #include "loopwright/analysis/accesses.hpp"
 #include "loopwright/analysis/dependencies.hpp"
+#include "loopwright/ir/traverse.hpp"
 #include "loopwright/support/format.hpp"
 #include "loopwright/support/ranges.hpp"
 #include "program/catalog.hpp"
@@ -42,8 +43,24 @@ void add_inames(ir::KernelData& fused, const ir::KernelData& part, const ir::Ste
   }
 }
 
+/// A kernel that was taken from a program has all the others beside it, called or not.
+Symbols functions_called(const ir::KernelData& part) {
+  Symbols called;
+  const auto add_calls_of = [&](const ir::KernelData& caller) {
+    const auto add = [&](const ir::Expr& call) {
+      if (part.callees.contains(call->symbol)) add_unique(called, call->symbol);
+    };
+    for (const ir::Statement& statement : caller.statements) ir::visit(statement, ir::Kind::call, add);
+    for (const ir::Rule& rule : caller.rules) ir::visit(rule.body, ir::Kind::call, add);
+  };
+  add_calls_of(part);
+  for (std::size_t at = 0; at < called.size(); ++at) add_calls_of(*part.callees.at(called[at]).kernel);
+  return called;
+}
+
 void add_functions(ir::KernelData& fused, const ir::KernelData& part, const ir::Step& step) {
-  for (const ir::Callee& callee : part.callees) {
+  for (const Symbol name : functions_called(part)) {
+    const ir::Callee& callee = part.callees.at(name);
     const ir::Callee* earlier = fused.callees.find(callee.name);
     if (earlier != nullptr && ir::to_string(*earlier->kernel) != ir::to_string(*callee.kernel)) {
       throw error(step.span, "{} is not possible, because two functions are named '{}'", step.description, callee.name)
