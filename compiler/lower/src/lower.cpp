@@ -23,6 +23,7 @@
 #include "register_tiles.hpp"
 #include "relax_guards.hpp"
 #include "share_fills.hpp"
+#include "split_updates.hpp"
 #include "trees/buffers.hpp"
 #include "trees/builder.hpp"
 #include "trees/edge_loads.hpp"
@@ -109,6 +110,7 @@ class Lowering {
     pass("choose overloads", [&] { choose_overloads(kernel_); });
     pass("name implicit layouts", [&] { implicit_arguments_ = name_implicit_layouts(kernel_); });
     pass("substitute index temporaries", [&] { substitute_index_temporaries(kernel_); });
+    pass("join split updates", [&] { join_split_updates(kernel_); });
     pass("settle tags", [&] { settle_tags(kernel_); });
     pass("check bounds", [&] { unproved_ = check_bounds(kernel_, warnings_); });
     pass("find skipped statements",
