@@ -119,7 +119,7 @@ class Printer {
       case Kind::cast:
         return print_list(expr->dtype.str() + "(", expr, ")");
       case Kind::construct:
-        return print_list("make_" + expr->dtype.str() + "(", expr, ")");
+        return print_list((expr->dtype.is_complex() ? "" : "make_") + expr->dtype.str() + "(", expr, ")");
       case Kind::member:
         return print_list("", expr, "." + name);
       case Kind::staged:
