@@ -221,6 +221,20 @@ class BodyWriter {
     return fmt::format("{}[{}]", argument->symbol, join(subscripts));
   }
 
+  /// The two far corners of a part that is passed count as accesses, so that the assumptions keep them in the array.
+  void note_corners(const Expr& part, Place place) {
+    ir::Exprs first = part->operands, last = first;
+    for (std::size_t axis = 0; axis < first.size(); ++axis) {
+      const std::optional<frontend::Slice> slice = frontend::as_slice(part[axis]);
+      if (!slice) continue;
+      if (!slice->start || !slice->stop || slice->step) return;
+      first[axis] = slice->start;
+      last[axis] = computed(Op::subtract, {slice->stop, ir::integer(1)}, slice->stop->dtype);
+      place = place.assuming(computed(Op::less, {slice->start, slice->stop}, DType::boolean()), true);
+    }
+    for (const ir::Exprs& corner : {first, last}) scope_.accesses.push_back({ir::with_operands(part, corner), place});
+  }
+
   void write(const Call& call, const Statement& statement, const Place& place) {
     std::vector<std::string> operands, results;
     for (std::size_t at = 0; at < call.arguments.size(); ++at) {
@@ -236,6 +250,7 @@ class BodyWriter {
       if (!argument.is(Kind::name) && !argument.is(Kind::load)) {
         argument = saved(argument, formal.name.str(), formal.dtype, statement.span, place);
       }
+      if (argument.is(Kind::load)) note_corners(argument, place);
       const std::string text = part_text(argument, parameter, place);
       if (parameter.is_input) {
         operands.push_back(text);
