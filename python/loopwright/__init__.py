@@ -21,6 +21,7 @@ from loopwright.codegen import (
     show_dependency_graph,
 )
 from loopwright.diagnostic import LoopyError, LoopyWarning
+from loopwright.frontend.fortran import parse_transformed_fortran
 from loopwright.kernel import KernelState, LoopKernel
 from loopwright.kernel.data import (
     AddressSpace,

@@ -1,4 +1,4 @@
-"""Reads `.lpy` files and `.loopy` scripts."""
+"""Reads `.lpy` files, `.loopy` scripts and Fortran."""
 
 from __future__ import annotations
 
@@ -38,7 +38,7 @@ def load(
     target: TargetBase | str | None = None,
     tuned: bool = True,
 ) -> TranslationUnit:
-    """Reads the kernel of an `.lpy` file or a `.loopy` script.
+    """Reads the kernel of an `.lpy` file, a `.loopy` script or a Fortran file.
 
     :arg schedule: by default, each call takes the first that fits its device; "none" gives the reference
     :arg kernel: by default the file's last

@@ -5,6 +5,7 @@
 
 #include "bindings.hpp"
 #include "loopwright/codegen/generate_code.hpp"
+#include "loopwright/fortran/reader.hpp"
 #include "loopwright/ir/dependency_graph.hpp"
 #include "loopwright/ir/kernel_text.hpp"
 #include "loopwright/runtime/tunable.hpp"
@@ -32,6 +33,12 @@ nb::tuple read_source(nb::handle path) {
   const auto name = argument<std::string>("path", path);
   const Span source = without_gil([&] { return script::read_source(name); });
   return nb::make_tuple(name, nb::bytes(source.text().data(), source.text().size()));
+}
+
+/// The Fortran, and the script in its transformation blocks.
+nb::tuple split_fortran(nb::handle source, const std::string& filename) {
+  const fortran::Parts parts = fortran::split_blocks(Span::of(filename, argument<std::string>("source", source)));
+  return nb::make_tuple(to_str(parts.fortran.text()), to_str(parts.script.text()));
 }
 
 script::LoadOptions options_of(nb::handle schedule, nb::handle kernel, nb::handle definitions) {
@@ -84,6 +91,7 @@ void bind_kernels(nb::module_& module) {
   module.def("generate_code", &generate);
   module.def("dependency_graph", [](const Kernel& kernel) { return to_str(get_dot_dependency_graph(kernel)); });
   module.def("read_source", &read_source, "path"_a.none());
+  module.def("split_fortran", &split_fortran, "source"_a.none(), "filename"_a);
   module.def("load", &load, "path"_a, "text"_a, "schedule"_a.none(), "kernel"_a.none(), "definitions"_a.none(),
              "target"_a);
 

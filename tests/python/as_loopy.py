@@ -3,6 +3,7 @@
 import sys
 from importlib import import_module
 from importlib.machinery import ModuleSpec
+from types import ModuleType
 
 
 class Alias:
@@ -17,6 +18,9 @@ class Alias:
 
 
 sys.meta_path.insert(0, Alias())
+
+# loopy's Fortran tests are skipped without the parser that it uses, and we need none.
+sys.modules.setdefault("fparser", ModuleType("fparser"))
 
 # One of loopy's test files subclasses this mapper as it is imported, and could not be collected without one.
 import_module("loopwright.symbolic").CombineMapper = import_module("pymbolic.mapper").CombineMapper

@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "commands.hpp"
+#include "loopwright/fortran/reader.hpp"
 #include "loopwright/support/files.hpp"
 #include "loopwright/support/format.hpp"
 #include "loopwright/support/ranges.hpp"
@@ -38,11 +39,36 @@ std::optional<std::string> text_of_c(const ImportCommand& command) {
   return std::nullopt;
 }
 
+/// Of a Fortran compiler's flags, those that change nothing in a program's meaning are passed over.
+fortran::Options fortran_options(const ImportCommand& command) {
+  fortran::Options options{.subroutine = command.function};
+  for (auto word = command.flags.begin(); word != command.flags.end(); ++word) {
+    const std::string flag = word->substr(0, 2);
+    if (flag == "-D" || flag == "-I") {
+      if (word->size() == 2 && word + 1 == command.flags.end()) throw UsageError(flag + " needs a value");
+      std::string value = word->size() > 2 ? word->substr(2) : *++word;
+      const std::size_t sign = value.find('=');
+      if (flag == "-D") value = sign == std::string::npos ? value + " 1" : value.replace(sign, 1, " ");
+      (flag == "-D" ? options.defines : options.include_paths).push_back(value);
+    } else if (*word == "-ffree-form" || *word == "-ffixed-form") {
+      options.free_form = *word == "-ffree-form";
+    } else if (flag != "-O" && flag != "-W" && flag != "-g" && *word != "-cpp" && !word->starts_with("-std=")) {
+      throw UsageError(fmt::format("Fortran is read with -D, -I, -ffree-form and -ffixed-form, not with '{}'", *word));
+    }
+  }
+  return options;
+}
+
+std::optional<std::string> text_of(const ImportCommand& command) {
+  if (!fortran::is_fortran_file(command.file)) return text_of_c(command);
+  return fortran::to_lpy(script::read_source(command.file), fortran_options(command));
+}
+
 }  // namespace
 
 void import_loops(const ImportCommand& command) {
   refuse_to_overwrite(command.output, {command.file});
-  const std::optional<std::string> text = text_of_c(command);
+  const std::optional<std::string> text = text_of(command);
   if (!text) std::exit(EXIT_FAILURE);
   write_outputs({{command.output, *text}});
 }

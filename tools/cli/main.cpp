@@ -36,14 +36,14 @@ void add_target(CLI::App& app, std::string& target, const std::string& help) {
 }
 
 void add_kernel_flags(CLI::App& app, KernelFlags& flags) {
-  app.add_option("FILE", flags.file, "An .lpy file or a .loopy script; - is standard input")->required();
+  app.add_option("FILE", flags.file, "An .lpy file, a .loopy script or Fortran; - is standard input")->required();
   const std::size_t first = app.get_options().size();
   app.add_option("--schedule", flags.schedule, "The schedule to apply; none gives the reference, and auto finds one")
       ->type_name("NAME");
   app.add_option("--kernel", flags.kernel, "The entry point, if not the last kernel")->type_name("NAME");
   add_list(app, "-D", flags.definitions, "NAME=VALUE", "Override a param");
   add_list(app, "--dtype", flags.dtypes, "NAMES=DTYPE", "Give arguments a type, as in a,b=float32");
-  app.add_option("--lang", flags.language, "lpy or loopy, if the file's ending does not say")->type_name("LANGUAGE");
+  app.add_option("--lang", flags.language, "lpy, loopy or fortran, if the ending does not say")->type_name("LANGUAGE");
   app.add_option("--transform", flags.transform, "A script to run on lp_knl afterwards")->type_name("FILE");
   add_list(app, "--silence", flags.silenced, "NAME", "Do not give the warnings of this name");
   app.add_flag("--check-bounds", flags.check_bounds, "Test at run time the subscripts that cannot be proved in range");

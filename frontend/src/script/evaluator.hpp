@@ -32,6 +32,9 @@ class Evaluator {
   const Value* find(std::string_view name) const;
   const std::map<std::string, Value, std::less<>>& variables() const { return variables_; }
 
+  const Catalog& catalog() const { return catalog_; }
+
+  void note_used(const std::string& definition) { used_definitions_.insert(definition); }
   /// Refuses a definition that nothing took.
   void require_definitions_used() const;
   /// The last one that a call was given.

@@ -2,6 +2,7 @@
 
 #include <cctype>
 
+#include "fortran/blocks.hpp"
 #include "loopwright/frontend/make_kernel.hpp"
 #include "loopwright/script/convert.hpp"
 #include "loopwright/support/files.hpp"
@@ -86,10 +87,32 @@ std::string plain_text(std::string_view bytes) {
   return text;
 }
 
+/// Where a file has no transformation block, `-D` defines macros.
+Kernel plain_fortran(const Span& source, Evaluator& evaluator, const LoadOptions& options) {
+  fortran::Options reading{.subroutine = options.kernel};
+  for (const auto& [name, value] : options.definitions) {
+    reading.defines.push_back(fmt::format("{} {}", name, value));
+    evaluator.note_used(name);
+  }
+  const Kernel unit = fortran::read_kernels(source, reading, evaluator.catalog());
+  return options.transform ? transformed(unit, evaluator, options) : unit;
+}
+
+/// As in loopy, a `--transform` script runs before a file's own blocks.
+LoadedKernel load_fortran(const Span& source, Evaluator& evaluator, const LoadOptions& options) {
+  if (!options.schedule.empty()) {
+    throw error({}, "there is no schedule named '{}': a Fortran file has only its own steps", options.schedule)
+        .help("--schedule none leaves those steps out");
+  }
+  const fortran::Parts parts = fortran::split_blocks(source);
+  return {parts.script ? fortran::run_blocks(parts, evaluator, options) : plain_fortran(source, evaluator, options)};
+}
+
 LoadedKernel evaluate(const Span& source, Language language, Evaluator& evaluator, const LoadOptions& options) {
-  LoadedKernel result =
-      language == Language::lpy ? load_lpy(source, evaluator, options) : load_loopy(source, evaluator, options);
-  if (options.transform) result.kernel = transformed(result.kernel, evaluator, options);
+  const auto read = language == Language::lpy ? load_lpy : language == Language::loopy ? load_loopy : load_fortran;
+  LoadedKernel result = read(source, evaluator, options);
+  if (options.transform && language != Language::fortran)
+    result.kernel = transformed(result.kernel, evaluator, options);
   result.target = evaluator.target();
   result.warnings = evaluator.warnings();
   return result;
@@ -122,7 +145,8 @@ LoadedKernel load_with_automatic_schedule(const Span& source, Language language,
 Language parse_language(std::string_view name, const Span& where) {
   if (name == "lpy") return Language::lpy;
   if (name == "loopy" || name == "py") return Language::loopy;
-  throw error(where, "there is no language named '{}'", name).help("the languages are lpy and loopy");
+  if (name == "fortran" || name == "floopy" || name == "fpp") return Language::fortran;
+  throw error(where, "there is no language named '{}'", name).help("the languages are lpy, loopy and fortran");
 }
 
 Language language_of(std::string_view path) {
@@ -130,8 +154,9 @@ Language language_of(std::string_view path) {
   for (char& letter : name) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
   if (name.ends_with(".lpy")) return Language::lpy;
   if (name.ends_with(".loopy") || name.ends_with(".py")) return Language::loopy;
+  if (fortran::is_fortran_file(path)) return Language::fortran;
   throw error({}, "cannot tell the language of '{}' from its name", path)
-      .help("end the name in .lpy or .loopy, or give --lang lpy or --lang loopy");
+      .help("end the name in .lpy, .loopy or .f90, or give --lang lpy, --lang loopy or --lang fortran");
 }
 
 Span read_source(const std::string& path) {

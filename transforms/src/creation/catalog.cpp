@@ -174,6 +174,7 @@ Functions creation_functions() {
       describe<&nothing>("set_caching_enabled", "Accepted for loopy's scripts; has no effect.", Ignored{"flag"})};
   append(all, declaration_functions());
   append(all, instruction_functions());
+  append(all, fortran_functions());
   return all;
 }
 

@@ -30,6 +30,7 @@ struct Convert<Instruction> {
 namespace loopwright::transforms {
 
 script::Functions declaration_functions();
+script::Functions fortran_functions();
 script::Functions instruction_functions();
 
 }  // namespace loopwright::transforms

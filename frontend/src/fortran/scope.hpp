@@ -1,0 +1,96 @@
+#pragma once
+
+// The names of one unit. They are looked up in any case, and keep the spelling with which they first appear.
+
+#include <array>
+#include <deque>
+#include <map>
+#include <unordered_map>
+
+#include "fortran/units.hpp"
+#include "fortran/values.hpp"
+#include "loopwright/imported/routine.hpp"
+#include "loopwright/ir/name_supply.hpp"
+
+namespace loopwright::fortran {
+
+class Program;
+
+struct Bounds {
+  Expr lower, upper;  ///< `*` has no upper bound
+
+  Expr length() const;
+};
+
+struct Entity {
+  enum class Role : std::uint8_t {
+    local,
+    dummy,
+    undeclared,  ///< a value that the caller gives, though no heading lists it
+    extent,      ///< likewise, the length of an axis of a dummy such as `a(:)`
+  };
+
+  Name name;
+  Role role = Role::local;
+  DType dtype;
+  std::vector<Bounds> axes;
+  bool has_assumed_shape = false;
+  bool is_by_value = false, is_intent_in = false, is_external = false;
+  /// Of a parameter, or of a variable that starts with them and is never assigned; in the order of memory.
+  Exprs values;
+  bool is_used = false, is_assigned = false, is_counting = false;
+
+  Expr as_name(const Span& where) const { return ir::name(name.spelling).typed(dtype).at(where); }
+};
+
+class Scope {
+ public:
+  Scope(Program& program, const Unit& unit, const Scope* host);
+
+  /// Its own entity of that name, which is made if need be.
+  Entity& declare(const Name& name);
+  /// Also among the constants of its host and of the modules that it uses.
+  Entity* find(const Name& name);
+  Entity& at(Symbol name);
+  /// What a name in an expression stands for. One that is new gets an implicit type.
+  Entity& mention(const Name& name);
+  /// The same for one that is assigned, which a constant or a loop's counter cannot be.
+  Entity& assign(const Name& name);
+  /// A local variable whose name is like `wanted` and is nowhere in the unit.
+  Entity& add_variable(std::string_view wanted, DType dtype, const Span& where);
+  /// Gives the entity its implicit type, if it has no other.
+  void settle_type(Entity& entity);
+
+  /// Lends the names of a module: all of them, or one under the name `local`.
+  void use(const Scope& module) { modules_.push_back(&module); }
+  void use(const Name& local, const Entity& entity) { borrowed_[local.key] = &entity; }
+  const Entity* find_visible(const std::string& key) const;
+
+  /// The dummies, a function's result, and the values that no heading lists.
+  std::vector<const Entity*> arguments() const;
+  std::deque<Entity>& entities() { return entities_; }
+
+  Program& program;
+  const Unit& unit;
+  std::array<DType, 26> implicit_types;  ///< by the first letter
+  std::size_t first_executable = 0;      ///< among the unit's lines
+  /// What must run before the statement that is being read: its calls of functions, and its reductions.
+  imported::Statements prelude;
+  /// In a bound or a subscript, where an undeclared name is an integer.
+  bool wants_integers = false;
+
+ private:
+  std::deque<Entity> entities_;
+  std::unordered_map<std::string, Entity*> by_key_;
+  std::map<std::string, const Entity*> borrowed_;
+  std::vector<const Scope*> modules_;
+  const Scope* host_;
+  ir::NameSupply names_;
+};
+
+/// Reads the unit's lines up to its first executable statement.
+void read_declarations(Scope& scope);
+/// Reads the rest.
+imported::Statements read_statements(Scope& scope);
+
+}  // namespace loopwright::fortran

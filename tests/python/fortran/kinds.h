@@ -1,0 +1,4 @@
+#ifndef FLOAT
+#define FLOAT \
+  real*8
+#endif
