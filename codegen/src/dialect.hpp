@@ -31,7 +31,8 @@ struct Dialect {
 
   std::array<std::string_view, 4> signed_types, unsigned_types;  ///< of 8, 16, 32 and 64 bits
   std::string_view int64_suffix;
-  std::string_view infinity, not_a_number;  ///< constant expressions of type float
+  std::string_view infinity, not_a_number;  ///< expressions of type float that cost nothing at run time
+  bool initializes_by_division = false;     ///< an initializer refuses those two, and takes a division by zero
   bool has_vectors = false;                 ///< `float4` and the like, with the layout of our DType
 
   /// Casting between pointers to structs is the target's own idiom, and it refuses `may_alias` on them.

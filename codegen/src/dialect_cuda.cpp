@@ -64,6 +64,7 @@ const Dialect& cuda_dialect() {
       // A division by zero would be left for the device to do.
       .infinity = "(1e38f * 1e38f)",
       .not_a_number = "(1e38f * 1e38f * 0.0f)",
+      .initializes_by_division = true,
       .structs_may_alias = true,
       .declares_math = true,
       .helper_qualifiers = "static __device__ inline",

@@ -35,6 +35,14 @@ std::string real_literal(Context& context, double value, DType dtype) {
   return is_single ? text + "f" : text;
 }
 
+std::string initial_scalar(Context& context, const Number& value, DType dtype) {
+  const double* real = std::get_if<double>(&value);
+  if (real == nullptr || std::isfinite(*real) || is_half(dtype) || !context.dialect.initializes_by_division)
+    return scalar_literal(context, value, dtype, true);
+  if (std::isnan(*real)) return "(0.0f / 0.0f)";
+  return *real < 0 ? "(-1.0f / 0.0f)" : "(1.0f / 0.0f)";
+}
+
 /// One element in memory, as an initializer.
 std::string element_literal(Context& context, DType dtype, const std::byte* address) {
   if (dtype.is_complex()) {
@@ -42,7 +50,7 @@ std::string element_literal(Context& context, DType dtype, const std::byte* addr
     return fmt::format("{{{}, {}}}", element_literal(context, part, address),
                        element_literal(context, part, address + part.size()));
   }
-  if (dtype.fields().empty()) return scalar_literal(context, load_number(dtype, address), dtype, true);
+  if (dtype.fields().empty()) return initial_scalar(context, load_number(dtype, address), dtype);
   const std::string parts = join(dtype.fields(), ", ", [&](const DType::Field& field) {
     return element_literal(context, field.type, address + field.offset);
   });

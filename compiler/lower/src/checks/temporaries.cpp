@@ -309,7 +309,8 @@ void require_one_launch(const Schedule& schedule, const ir::Variable& accumulato
 void require_work_items(const Schedule& schedule, const ir::Variable& lanes) {
   const auto& [statement, access] = schedule.events.sites(lanes.name).front();
   const auto is_local = [&](Symbol iname) { return schedule.kernel.tag_of(iname).kind == ir::Tag::Kind::local; };
-  const Symbols inames = common(ir::free_names(access->element->operands.back()), access->loops.inames);
+  const std::size_t rank = lanes.axes.size() - schedule.expansion_of(lanes.name).size();
+  const Symbols inames = common(ir::free_names(access->element[rank - 1]), access->loops.inames);
   if (inames.empty() || any_of(inames, is_local)) return;
   throw error(schedule.kernel.statements[statement].span, "this scan was realized for work-items, but {} is on none",
               quote_each(inames))
