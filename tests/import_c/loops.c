@@ -149,6 +149,7 @@ void conversions(int n, float x[n], uint8_t bytes[n], double d[5][n], int64_t wh
     whole[3][i] = (i - 5 < 3u) + 2 * (bool)x[i] + 4 * ((x[i] > 0.2) + (x[i] > 0.6));
     whole[4][i] = (long)i * 1000000007 * i + -hash / 3;
     whole[5][i] = (hash * 6364136223846793005ull + 18446744073709551615ull) >> 33;
+    if ((long)i * 1000000000 > 9000000000) whole[3][i] += 8;
     bytes[i] += 200;
     x[i] += 1e-3;
   }

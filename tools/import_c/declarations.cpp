@@ -103,7 +103,7 @@ DType Reader::dtype_of(clang::QualType type, clang::SourceRange where) const {
     return DType::integer(context_.getTypeSize(type) / 8, type->isSignedIntegerOrEnumerationType());
   }
   const Error failure = refusal(where, fmt::format("a value of type '{}'", type.getAsString()));
-  throw type->isPointerType() ? failure.help("a pointer can only be subscripted, or set once where it is declared")
+  throw type->isPointerType() ? failure.help("a pointer can only be set where it is declared, and then subscripted")
                               : failure;
 }
 

@@ -230,7 +230,7 @@ class Declarer {
       if (!points.meets(runs)) continue;
       const Set harmful = (points & runs).project_onto(sizes_).simplify();
       const Set context = place.is_under_condition ? assumed : runs.project_onto(sizes_);
-      if (harmful.includes(context)) throw refusal;
+      if (harmful.includes(context)) throw Error(refusal);
       assumed = (assumed - harmful.gist(context)).simplify();
     }
     return assumed;

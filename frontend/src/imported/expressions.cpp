@@ -209,7 +209,13 @@ class Writer {
                                  expr[0].is(Op::truncating_modulo);
     const Expr first = tests_remainder ? computed(Op::modulo, expr[0]->operands, expr[0]->dtype) : expr[0];
     const std::optional<poly::Affine> left = place_.affine(first), right = place_.affine(expr[1]);
-    if (!left || !right) return uniform(computed(expr->op, {first, expr[1]}, DType::boolean()), first->dtype);
+    const auto fits = [&](const std::optional<poly::Affine>& side) {
+      if (!side) return false;
+      const auto is_unit = [](const poly::Term& term) { return std::abs(term.coefficient) == 1; };
+      return of_affine(*side).type.dtype.size() >= first->dtype.size() || all_of(side->terms(), is_unit);
+    };
+    if (!fits(left) || !fits(right))
+      return uniform(computed(expr->op, {first, expr[1]}, DType::boolean()), first->dtype);
     return {ir::operation(expr->op, {ir::to_expr(*left), ir::to_expr(*right)}), {DType::boolean()}};
   }
 
