@@ -15,7 +15,8 @@ using isl::own;
 using isl::Owned;
 using isl::Question;
 
-/// A statement's tuple is named by its number.
+std::string tuple_of(std::size_t statement) { return "S" + std::to_string(statement); }
+
 class Scheduler {
  public:
   Scheduler(const std::vector<Iterations>& statements, const std::vector<Precedence>& precedences)
@@ -57,7 +58,7 @@ class Scheduler {
     isl_union_set* all = isl_union_set_empty(isl_space_params_alloc(context_, 0));
     for (std::size_t at = 0; at < statements_.size(); ++at) {
       isl_set* const points = convert(statements_[at].loops, statements_[at].points);
-      all = isl_union_set_add_set(all, isl_set_set_tuple_name(points, std::to_string(at).c_str()));
+      all = isl_union_set_add_set(all, isl_set_set_tuple_name(points, tuple_of(at).c_str()));
     }
     return all;
   }
@@ -68,8 +69,8 @@ class Scheduler {
       const auto rank = static_cast<unsigned>(statements_[precedence.source].loops.size());
       isl_map* pairs = isl_map_from_range(convert(loops_of(precedence), precedence.pairs));
       pairs = isl_map_move_dims(pairs, isl_dim_in, 0, isl_dim_out, 0, rank);
-      pairs = isl_map_set_tuple_name(pairs, isl_dim_in, std::to_string(precedence.source).c_str());
-      pairs = isl_map_set_tuple_name(pairs, isl_dim_out, std::to_string(precedence.sink).c_str());
+      pairs = isl_map_set_tuple_name(pairs, isl_dim_in, tuple_of(precedence.source).c_str());
+      pairs = isl_map_set_tuple_name(pairs, isl_dim_out, tuple_of(precedence.sink).c_str());
       all = isl_union_map_add_map(all, pairs);
     }
     return isl_union_map_coalesce(all);
@@ -93,7 +94,7 @@ class Scheduler {
     for (int at = 0; at < isl_pw_aff_list_size(list.get()); ++at) {
       Owned<isl_pw_aff> value = own(isl_pw_aff_list_get_at(list.get(), at));
       const Owned<isl_space> space = own(isl_pw_aff_get_domain_space(value.get()));
-      const std::size_t statement = std::stoul(isl_space_get_tuple_name(space.get(), isl_dim_set));
+      const std::size_t statement = std::stoul(isl_space_get_tuple_name(space.get(), isl_dim_set) + 1);
       row[statement] = Question(parameters_, statements_[statement].loops).read(isl_pw_aff_as_aff(value.release()));
     }
     return row;

@@ -35,6 +35,8 @@ bool has_schedule(const ir::KernelData& kernel) {
          any_of(kernel.statements, [](const ir::Statement& statement) { return statement.duty != ir::Duty::written; });
 }
 
+bool has_parallel_loop(const Nest& nest) { return !nest.parallel.empty() || any_of(nest.body, has_parallel_loop); }
+
 Kernel with_inferred_types(ir::KernelData kernel) {
   analysis::infer_types(kernel, false);
   return kernel;
@@ -133,42 +135,44 @@ class Scheduler {
     if (ambition == Ambition::new_loops) loosen_temporaries(script, plan);
     if (std::isinf(nanoseconds_of(plan))) throw error({}, "its statements share no loop that could be outermost");
     write_structure(script, plan, machine_);
-    for (const Nest& nest : plan) shape(script, nest, {}, true);
+    for (const Nest& nest : plan) shape(script, nest, {});
+    if (!any_of(plan, std::mem_fn(&Nest::holds_launch)) && any_of(plan, has_parallel_loop))
+      script.heading("What is parallel has too little work, at these sizes, to be worth sharing out.");
   }
 
-  /// Keeps each way of freeing statements from their temporaries that makes for a clearly faster plan.
+  /// Frees the statements from their temporaries step by step, as far as makes for a clearly faster plan.
   void loosen_temporaries(Script& script, Plan& plan) const {
+    Script looser = script;
     for (const auto loosen : loosenings) {
-      Script looser = script;
-      if (!loosen(looser, Model(with_inferred_types(script.kernel()), sizes_))) continue;
+      if (!loosen(looser, Model(with_inferred_types(looser.kernel()), sizes_))) continue;
       Plan other = plan_for(looser, Ambition::new_loops);
       if (nanoseconds_of(other) > 0.7 * nanoseconds_of(plan)) continue;
-      script = std::move(looser);
+      script = looser;
       plan = std::move(other);
     }
   }
 
-  void shape(Script& script, const Nest& nest, Symbols around, bool may_launch) const {
+  /// The loops around a nest.
+  struct Around {
+    Symbols loops;
+    bool is_launched = false;
+    bool is_reordered = false;  ///< then even a nest that is as written needs to be told its order
+  };
+
+  void shape(Script& script, const Nest& nest, Around around) const {
     const bool is_unchanged = is_as_written(nest, machine_);
     if (nest.kind == Nest::Kind::sequence) {
-      if (may_launch) explain_sequence(script, nest);
-      around.push_back(nest.inner);
-    } else if (is_unchanged && nest.kind != Nest::Kind::spread) {
-      if (around.empty() && !nest.tasks[0].loops.empty()) explain_plain(script, nest);
-      append(around, nest.tasks[0].loops);
+      if (!around.is_launched) explain_sequence(script, nest);
+      around.loops.push_back(nest.inner);
+      around.is_reordered = around.is_reordered || !nest.values.empty() || nest.inner != nest.tasks[0].loops[0];
+    } else if (is_unchanged) {
+      append(around.loops, nest.tasks[0].loops);
     } else {
-      append(around, (machine_.is_gpu ? shape_for_gpu : shape_for_processor)(script, nest, machine_, around));
+      append(around.loops, (machine_.is_gpu ? shape_for_gpu : shape_for_processor)(script, nest, machine_, around.loops));
+      around.is_launched = around.is_reordered = true;
     }
-    if (nest.body.empty() && !is_unchanged) script.nest(around);
-    for (const Nest& inner : nest.body) {
-      // Below a loop that has moved, even what is as written needs to be told its order.
-      if (!nest.values.empty() && inner.body.empty() && is_as_written(inner, machine_)) {
-        Symbols loops = around;
-        append(loops, inner.tasks[0].loops);
-        script.nest(loops);
-      }
-      shape(script, inner, around, may_launch && nest.kind == Nest::Kind::sequence);
-    }
+    if (nest.body.empty() && around.is_reordered) script.nest(around.loops);
+    for (const Nest& inner : nest.body) shape(script, inner, around);
   }
 
   static void explain_sequence(Script& script, const Nest& nest) {
@@ -178,11 +182,6 @@ class Scheduler {
     } else if (!nest.obstacle.empty()) {
       script.heading(fmt::format("The loop '{}' stays sequential: {}.", nest.inner, nest.obstacle));
     }
-  }
-
-  static void explain_plain(Script& script, const Nest& nest) {
-    script.heading(
-        fmt::format("{} has too little work for a launch of its own at these sizes.", subject_of(script, nest)));
   }
 
   const Kernel& kernel_;

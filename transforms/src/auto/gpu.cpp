@@ -31,7 +31,7 @@ class GpuShapes {
     if (nest_.kind == Kind::plain) return task_.loops;
     if (!nest_.is_launched) return within_group();
     if (nest_.kind == Kind::tiles) return tiles();
-    if (nest_.kind == Kind::fold) return nest_.parallel.empty() ? total() : row_folds();
+    if (nest_.kind == Kind::fold) return nest_.parallel.empty() && around_.empty() ? total() : row_folds();
     if (nest_.inner) return nest_.across ? turned() : work_items();
     announce(fmt::format("has a group for each iteration of {}", quote_each(nest_.parallel)));
     return finish({});
@@ -65,7 +65,7 @@ class GpuShapes {
     }
     constexpr double many = 16384;
     const auto longest = std::ranges::max_element(grid_, {}, &Axis::second);
-    if (longest->second > many) std::iter_swap(grid_.begin(), longest);
+    if (longest != grid_.end() && longest->second > many) std::iter_swap(grid_.begin(), longest);
     Symbols axes = map_to_vector(grid_, [](const Axis& axis) { return axis.first; });
     std::ranges::reverse(axes);
     put_on_groups(script_, axes);
@@ -208,8 +208,8 @@ class GpuShapes {
                         ? "This operand is turned on its way in, and padded against bank conflicts."
                         : "This operand is copied in runs of 16 bytes.");
     script_.step(
-        R"(precompute("{}", {}, temporary_name="{}", precompute_inames={},{}precompute_outer_inames={}, temporary_address_space="local"))",
-        operand.rule, list_of(sweep), tile, list_of({deep, along}), "\n               ", list_of(outer));
+        R"(precompute("{}", {}, temporary_name="{}", temporary_address_space="local",{}precompute_inames={}, precompute_outer_inames={}))",
+        operand.rule, list_of(sweep), tile, "\n               ", list_of({deep, along}), list_of(outer));
     const std::int64_t run = run_of(operand.bytes);
     if (!operand.runs_along_depth)
       return script_.step("distribute_inames({}, [{}, {}], vector={})", list_of({deep, along}), side, side, run);

@@ -20,6 +20,7 @@ struct Place {
   double entries = 1;  ///< how often the region starts
   bool may_launch = true;
   bool has_new_loop = false;
+ bool is_outermost = false;
   Symbol strip;                 ///< a parallel loop that each statement has innermost
   bool has_idle_items = false;  ///< the region has a GPU's group to itself
   Symbol innermost;             ///< of the sequential loops
@@ -70,23 +71,24 @@ class Planner {
   }
 
  private:
-  /// Neighbours that are parallel in all their loops, apart and together, stay in them and share their loads.
+  /// Neighbours in the same loops stay together, and share their loads, unless that costs one of them a parallel loop
+  /// or a reduction.
   static std::vector<Region> parts_of(const Region& region) {
     std::vector<Region> parts;
-    bool is_open = false;
+    std::optional<Symbols> open;  // the parallel loops of the last part, if it may grow
     for (Region& part : region.distributed()) {
-      const Symbols& loops = part.tasks[0].loops;
-      const bool is_map = part.parallel_loops().size() == loops.size() && all_of(part.tasks, [&](const Task& task) {
-                            return task.loops == loops && task.folded.empty();
-                          });
-      if (is_map && is_open && parts.back().tasks[0].loops == loops) {
+      const Symbols loops = part.tasks[0].loops, parallel = part.parallel_loops();
+      const bool may_join = all_of(part.tasks, [&](const Task& task) {
+        return task.loops == loops && task.folded.empty() && !contains_any(task.accumulating, loops);
+      });
+      if (may_join && open == parallel && parts.back().tasks[0].loops == loops) {
         Region both = region.slice(parts.back().tasks[0].number, part.tasks.back().number);
-        if (both.parallel_loops().size() == loops.size()) {
+        if (both.parallel_loops() == parallel && (!parallel.empty() || loops.empty())) {
           parts.back() = std::move(both);
           continue;
         }
       }
-      is_open = is_map;
+      open = may_join ? std::optional(parallel) : std::nullopt;
       parts.push_back(std::move(part));
     }
     return parts;
@@ -129,6 +131,7 @@ class Planner {
     place.entries *= region.heaviest().extents.at(*loop);
     place.may_launch = place.may_launch && model_.suits_the_host(*loop);
     place.is_recurrence = region.is_recurrence(*loop);
+place.is_outermost = false;
     nest.body = plan(region.inside({*loop}), place);
     nest.nanoseconds = nanoseconds_of(nest.body);
     return nest;
@@ -164,17 +167,16 @@ class Planner {
                                 .strip = strip,
                                 .has_idle_items = machine_.is_gpu && !strip});
       // A GPU has far fewer groups under way than work-items.
-      constexpr double group = 128;
+      const double group = machine_.is_gpu && !strip ? 128 : 1;
       const double serial = nanoseconds_of(nest.body);
-      machine_.is_gpu && !strip ? settle(nest, serial * group, width * group, place)
-                                : settle(nest, serial, width, place);
+      settle(nest, serial * group, width * group, place);
       if (nest.is_launched || (strip && !machine_.is_gpu)) keep_faster(best, std::move(nest));
     }
   }
 
   /// Decides whether the nest is worth a launch. A device's first one costs nothing more than a sequential kernel does.
   void settle(Nest& nest, double serial, double width, const Place& place) const {
-    const bool is_free = machine_.target != Target::c && place.entries == 1;
+    const bool is_free = machine_.target != Target::c && place.is_outermost;
     const double launched = launched_time(machine_, serial, is_free ? 0 : place.entries, width);
     nest.is_launched = place.may_launch && launched < serial;
     nest.nanoseconds = nest.is_launched ? launched : serial;
@@ -258,7 +260,9 @@ class Planner {
     // The lanes' results must be combined in the end.
     double serial = time_along(nest, loop, Pace::vectors, place) * (1 + (machine_.is_gpu ? 256 : 32) / extent);
     if (!machine_.is_gpu && !is_contiguous(task, loop)) serial = HUGE_VAL;
-    const double lanes = nest.parallel.empty() ? extent : machine_.is_gpu ? std::min(extent, 256.0) : 1;
+    // Only outside all loops can a second launch fold the results of several groups.
+const bool spans_groups = nest.parallel.empty() && place.is_outermost;
+const double lanes = spans_groups ? extent : machine_.is_gpu ? std::min(extent, 256.0) : 1;
     settle_along_inner(nest, serial, results * lanes, place);
     if (machine_.is_gpu && !nest.is_launched && !place.has_idle_items) nest.nanoseconds = HUGE_VAL;
     return nest;
@@ -299,7 +303,7 @@ bool Nest::holds_launch() const { return is_launched || any_of(body, std::mem_fn
 
 Plan make_plan(const Model& model, const Machine& machine, Ambition ambition) {
   if (model.whole().tasks.empty()) return {};
-  return Planner(model, machine, ambition).plan(model.whole(), {});
+  return Planner(model, machine, ambition).plan(model.whole(), {.is_outermost = true});
 }
 
 double nanoseconds_of(const Plan& plan) {

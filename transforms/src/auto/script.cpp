@@ -86,7 +86,8 @@ Script::Split Script::split(Symbol loop, const std::string& length, const Part& 
 
 void Script::nest(const Symbols& loops) {
   const Symbols sequential = filtered(loops, [&](Symbol loop) { return !kernel_->tag_of(loop).is_hardware(); });
-  if (sequential.size() > 1) step("prioritize_loops({})", list_of(sequential));
+  const auto says_it = [&](const ir::Priority& priority) { return common(priority.inames, sequential) == sequential; };
+if (sequential.size() > 1 && !any_of(kernel_->priorities, says_it)) step("prioritize_loops({})", list_of(sequential));
 }
 
 std::string match_of(const std::vector<Task>& tasks) {

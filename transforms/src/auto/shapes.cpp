@@ -32,8 +32,7 @@ void find_operands(const Expr& expr, const Nest& nest, bool loads_only, ir::Expr
 }  // namespace
 
 bool wants_reduction(const Nest& nest, const Machine& machine) {
-  if (nest.kind == Nest::Kind::plain) return nest.is_in_strip && !machine.is_gpu;
-  return true;
+  return nest.kind != Nest::Kind::plain || (nest.is_in_strip && !machine.is_gpu);
 }
 
 void put_on_groups(Script& script, const Symbols& loops, int lowest) {

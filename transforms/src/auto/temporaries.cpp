@@ -1,5 +1,6 @@
 #include "auto/temporaries.hpp"
 
+#include "loopwright/analysis/accesses.hpp"
 #include "loopwright/support/ranges.hpp"
 
 namespace loopwright::automatic {
@@ -19,6 +20,19 @@ bool has_task(const Model& model, const Tie& tie, FunctionRef<bool(const Task&)>
 }
 
 }  // namespace
+
+bool split_scalars(Script& script, const Model& model) {
+  std::map<Symbol, int> writers;
+  for (const Task& task : model.whole().tasks) {
+    for (const Symbol name : analysis::variables_written(script.kernel().statements.at(task.id))) ++writers[name];
+  }
+  bool has_changed = false;
+  for (const ir::Variable& variable : ir::Table(script.kernel().variables)) {
+    if (!variable.is_temporary() || !variable.axes.empty() || writers[variable.name] < 2) continue;
+    has_changed |= script.attempt([&] { script.step(R"(split_temporary("{}"))", variable.name); });
+  }
+  return has_changed;
+}
 
 bool inline_scalars(Script& script, const Model& model) {
   bool has_changed = false;

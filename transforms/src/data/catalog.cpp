@@ -1,5 +1,6 @@
 #include "catalog_lists.hpp"
 #include "data/describe.hpp"
+#include "loops/restructuring.hpp"
 
 namespace loopwright::transforms {
 
@@ -29,6 +30,7 @@ script::Functions data_functions() {
       describe_fetch_ahead(),
       describe_stream_stores(),
       describe_swizzle(),
+      describe_split_temporary(),
       describe_alias_temporaries(),
       describe_allocate_temporaries_for_base_storage(),
       describe_save_and_reload_temporaries(),

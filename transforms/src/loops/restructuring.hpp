@@ -9,5 +9,6 @@ namespace loopwright::transforms {
 
 script::Functions describe_updates();
 script::Functions describe_launch_cuts();
+script::Function describe_split_temporary();
 
 }  // namespace loopwright::transforms

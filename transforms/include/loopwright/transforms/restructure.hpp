@@ -12,6 +12,9 @@ namespace loopwright {
 Kernel updates_to_reduction(const Kernel& kernel, const Names& inames, const Text& within = {},
                             const CallSite& call = CallSite());
 
+/// Gives each independent use of a temporary, from a write to the last read of that value, a name of its own.
+Kernel split_temporary(const Kernel& kernel, const Text& var_name, const CallSite& call = CallSite());
+
 struct CutLaunchOptions {
   Names within_inames;  ///< the loops around the cut, which then run on the host
 };
