@@ -61,6 +61,7 @@ class Bench:
     targets: list[str]
     threads: int
     cases: str
+    files: Path | None = None
 
     def wants(self, case: str) -> bool:
         return fnmatchcase(case, self.cases)

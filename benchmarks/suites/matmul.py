@@ -79,12 +79,13 @@ def cublas_peer() -> Peer | None:
     return None
 
 
-def check_product(bench: Bench, device: str, a: Matrix, b: Matrix) -> None:
+def check_product(bench: Bench, device: str, a: Matrix, b: Matrix, *choices: str) -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         np.save(folder / "a.npy", a)
         np.save(folder / "b.npy", b)
-        bench.call("run", KERNEL, "--device", device, "--save", folder, f"a={folder}/a.npy", f"b={folder}/b.npy")
+        inputs = [f"a={folder}/a.npy", f"b={folder}/b.npy"]
+        bench.call("run", KERNEL, "--device", device, "--save", folder, *choices, *inputs)
         got, wanted = np.load(folder / "c.npy"), a @ b
     if got.shape != wanted.shape or not np.abs(got - wanted).max() <= 1e-4 * np.abs(wanted).max():
         raise BenchmarkError(f"the product of {a.shape} and {b.shape} on {device} disagrees with NumPy's")

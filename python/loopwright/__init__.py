@@ -12,6 +12,7 @@ from loopwright._caching import CACHING_ENABLED, CacheMode, clear_in_mem_caches,
 from loopwright._core import Device, Event
 from loopwright._files import load
 from loopwright.auto_test import auto_test_vs_ref, random_arguments
+from loopwright.automatic import auto_schedule, auto_schedule_text
 from loopwright.codegen import (
     CodeGenerationResult,
     GeneratedProgram,

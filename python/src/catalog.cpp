@@ -6,6 +6,8 @@
 #include <nanobind/stl/vector.h>
 
 #include "bindings.hpp"
+#include "devices.hpp"
+#include "loopwright/runtime/auto_schedule.hpp"
 
 namespace loopwright::python {
 namespace {
@@ -21,6 +23,13 @@ nb::object call(const Function& function, const nb::tuple& positional, const nb:
     arguments.keywords.push_back({nb::str(name).c_str(), to_value(value, where), where});
   }
   return to_python(without_gil([&] { return function(arguments, where); }));
+}
+
+template <class Result, Result (*Find)(const Kernel&, const Device&, const AutoScheduleOptions&)>
+Result find_schedule(const Kernel& kernel, nb::handle place, nb::handle sizes) {
+  const Device device = device_of(place);
+  const AutoScheduleOptions options{argument<std::map<std::string, std::int64_t>>("sizes", sizes)};
+  return without_gil([&] { return Find(kernel, device, options); });
 }
 
 }  // namespace
@@ -45,6 +54,9 @@ void bind_catalog(nb::module_& module) {
       .def("__call__", &call);
 
   module.def("catalog", [] { return transforms::catalog().functions(); });
+  module.def("auto_schedule", &find_schedule<Kernel, auto_schedule>, "kernel"_a, "device"_a, "sizes"_a.none());
+  module.def("auto_schedule_text", &find_schedule<std::string, auto_schedule_text>, "kernel"_a, "device"_a,
+             "sizes"_a.none());
 }
 
 }  // namespace loopwright::python

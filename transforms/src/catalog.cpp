@@ -27,7 +27,7 @@ const script::Catalog& catalog() {
                                               "realize_reduction",
                                               "updates_to_reduction",
                                               "cut_launch",
-"split_temporary",
+                                              "split_temporary",
                                               "distribute_inames",
                                               "use_instruction",
                                               "add_prefetch",

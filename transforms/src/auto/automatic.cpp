@@ -168,7 +168,8 @@ class Scheduler {
     } else if (is_unchanged) {
       append(around.loops, nest.tasks[0].loops);
     } else {
-      append(around.loops, (machine_.is_gpu ? shape_for_gpu : shape_for_processor)(script, nest, machine_, around.loops));
+      append(around.loops,
+             (machine_.is_gpu ? shape_for_gpu : shape_for_processor)(script, nest, machine_, around.loops));
       around.is_launched = around.is_reordered = true;
     }
     if (nest.body.empty() && around.is_reordered) script.nest(around.loops);

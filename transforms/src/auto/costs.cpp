@@ -54,10 +54,9 @@ double gpu_iteration(const Task& task, Symbol loop, Pace pace) {
 bool is_contiguous(const Task& task, Symbol loop) { return far_streams(task, loop) == 0; }
 
 double serial_time(const Machine& machine, const Task& task, Symbol loop, Pace pace, double between_reuses) {
-  const double iterations = task.iterations * (task.ragged.empty() ? 1 : 0.5);
-  if (machine.is_gpu) return iterations * gpu_iteration(task, loop, pace);
+  if (machine.is_gpu) return task.iterations * gpu_iteration(task, loop, pace);
   const double start = pace == Pace::vectors && task.extents.contains(loop) ? 3 / task.extents.at(loop) : 0;
-  return iterations * (processor_iteration(task, loop, pace, between_reuses) + start);
+  return task.iterations * (processor_iteration(task, loop, pace, between_reuses) + start);
 }
 
 double launched_time(const Machine& machine, double serial, double launches, double width) {

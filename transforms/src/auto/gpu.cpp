@@ -211,11 +211,17 @@ class GpuShapes {
         R"(precompute("{}", {}, temporary_name="{}", temporary_address_space="local",{}precompute_inames={}, precompute_outer_inames={}))",
         operand.rule, list_of(sweep), tile, "\n               ", list_of({deep, along}), list_of(outer));
     const std::int64_t run = run_of(operand.bytes);
-    if (!operand.runs_along_depth)
-      return script_.step("distribute_inames({}, [{}, {}], vector={})", list_of({deep, along}), side, side, run);
-    script_.step(R"(add_padding("{}", 0, {} + {}))", tile, length, run);
-    const Symbol rows = script_.split(along, std::to_string(side), {"outer", "unr"}, {"inner", "l.1"}).outer;
-    script_.nest({rows, script_.split(deep, std::to_string(side), {"outer", "unr"}, {"inner", "l.0"}).outer});
+    if (operand.runs_along_depth) {
+      script_.step(R"(add_padding("{}", 0, {} + {}))", tile, length, run);
+      return take_turns(along, deep);
+    }
+    take_turns(deep, run == 1 ? along : script_.split(along, std::to_string(run), {"run"}, {"lane", "vec"}).outer);
+  }
+
+  /// Neighbouring work-items copy neighbours along `fast`.
+  void take_turns(Symbol slow, Symbol fast) {
+    const Symbol rows = script_.split(slow, std::to_string(side), {"outer", "unr"}, {"inner", "l.1"}).outer;
+    script_.nest({rows, script_.split(fast, std::to_string(side), {"outer", "unr"}, {"inner", "l.0"}).outer});
   }
 
   void deal_out(Symbol loop, Symbol stem, std::int64_t run, const std::string& axis) {

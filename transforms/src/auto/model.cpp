@@ -185,6 +185,7 @@ void Model::measure(Task& task, const ir::Loops& nest) const {
         add_each_unique(task.ragged, bound);
     }
   }
+  if (contains_any(task.ragged, loops)) iterations /= 2;  // a triangle, most likely
   if (iterations < task.iterations) return;
   task.iterations = iterations;
   task.folded = without(loops, task.loops);

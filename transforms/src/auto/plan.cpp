@@ -20,7 +20,7 @@ struct Place {
   double entries = 1;  ///< how often the region starts
   bool may_launch = true;
   bool has_new_loop = false;
- bool is_outermost = false;
+  bool is_outermost = false;
   Symbol strip;                 ///< a parallel loop that each statement has innermost
   bool has_idle_items = false;  ///< the region has a GPU's group to itself
   Symbol innermost;             ///< of the sequential loops
@@ -29,6 +29,15 @@ struct Place {
 
 void keep_faster(Nest& best, Nest other, double margin = 1) {
   if (other.nanoseconds * margin < best.nanoseconds) best = std::move(other);
+}
+
+/// The part of the nest's time that no parallel loop shares out.
+double serial_share(const Nest& nest) {
+  if (nest.is_launched && !nest.parallel.empty()) return 0;
+  if (nest.kind != Kind::sequence || nest.body.empty()) return nest.nanoseconds;
+  double total = 0;
+  for (const Nest& inner : nest.body) total += serial_share(inner);
+  return total;
 }
 
 /// If the region is a perfect nest of parallel loops and loops that only accumulate, the latter.
@@ -67,7 +76,13 @@ class Planner {
       : model_(model), machine_(machine), ambition_(ambition) {}
 
   Plan plan(const Region& region, const Place& place) {
-    return map_to_vector(parts_of(region), [&](const Region& part) { return plan_part(part, place); });
+    return map_to_vector(parts_of(region), [&](const Region& part) {
+      Nest nest = plan_part(part, place);
+      for (const Tie& tie : part.ties) {
+        if (tie.temporary) nest.privates.push_back(tie.temporary);
+      }
+      return nest;
+    });
   }
 
  private:
@@ -103,22 +118,9 @@ class Planner {
     if (place.strip || place.has_idle_items || ++choices_ > most_choices) return best;
     if (!parallel.empty()) try_spreads(best, region, parallel, place);
     if (parallel.empty() && ambition_ == Ambition::new_loops && place.may_launch && !place.has_new_loop &&
-        best.nanoseconds > 1.5 * ideal_time(region, place))
+        serial_share(best) >= best.nanoseconds / 4)
       try_new_loops(best, region, place);
     return best;
-  }
-
-  double ideal_time(const Region& region, const Place& place) const {
-    double serial = 0;
-    for (const Task& task : region.tasks) {
-      double least = HUGE_VAL;
-      for (const auto& [loop, extent] : task.extents)
-        least = std::min(least, serial_time(machine_, task, loop, Pace::vectors, 1));
-      if (!task.extents.empty()) serial += least;
-    }
-    const Task& task = region.heaviest();
-    const double launches = place.entries * (task.loops.empty() ? 1 : task.extents.at(task.loops[0]));
-    return std::min(serial, launched_time(machine_, serial, launches * std::ssize(region.tasks), HUGE_VAL));
   }
 
   Nest sequence(const Region& region, Place place) {
@@ -131,7 +133,7 @@ class Planner {
     place.entries *= region.heaviest().extents.at(*loop);
     place.may_launch = place.may_launch && model_.suits_the_host(*loop);
     place.is_recurrence = region.is_recurrence(*loop);
-place.is_outermost = false;
+    place.is_outermost = false;
     nest.body = plan(region.inside({*loop}), place);
     nest.nanoseconds = nanoseconds_of(nest.body);
     return nest;
@@ -261,8 +263,8 @@ place.is_outermost = false;
     double serial = time_along(nest, loop, Pace::vectors, place) * (1 + (machine_.is_gpu ? 256 : 32) / extent);
     if (!machine_.is_gpu && !is_contiguous(task, loop)) serial = HUGE_VAL;
     // Only outside all loops can a second launch fold the results of several groups.
-const bool spans_groups = nest.parallel.empty() && place.is_outermost;
-const double lanes = spans_groups ? extent : machine_.is_gpu ? std::min(extent, 256.0) : 1;
+    const bool spans_groups = nest.parallel.empty() && place.is_outermost;
+    const double lanes = spans_groups ? extent : machine_.is_gpu ? std::min(extent, 256.0) : 1;
     settle_along_inner(nest, serial, results * lanes, place);
     if (machine_.is_gpu && !nest.is_launched && !place.has_idle_items) nest.nanoseconds = HUGE_VAL;
     return nest;

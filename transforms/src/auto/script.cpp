@@ -87,7 +87,7 @@ Script::Split Script::split(Symbol loop, const std::string& length, const Part& 
 void Script::nest(const Symbols& loops) {
   const Symbols sequential = filtered(loops, [&](Symbol loop) { return !kernel_->tag_of(loop).is_hardware(); });
   const auto says_it = [&](const ir::Priority& priority) { return common(priority.inames, sequential) == sequential; };
-if (sequential.size() > 1 && !any_of(kernel_->priorities, says_it)) step("prioritize_loops({})", list_of(sequential));
+  if (sequential.size() > 1 && !any_of(kernel_->priorities, says_it)) step("prioritize_loops({})", list_of(sequential));
 }
 
 std::string match_of(const std::vector<Task>& tasks) {

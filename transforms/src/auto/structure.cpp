@@ -63,8 +63,20 @@ class StructureWriter {
 
   void restructure(Nest& nest, bool is_reordered) {
     if (!nest.values.empty()) add_loop(nest);
+if (nest.is_launched) keep_private(nest);
     separate(nest.body, is_reordered || !nest.values.empty());
     if (!nest.reduced.empty() && wants_reduction(nest, machine_)) make_reduction(nest);
+  }
+
+  /// An array whose subscripts mention a parallel loop would otherwise be shared. A whole group does share its own.
+  void keep_private(const Nest& nest) {
+    const Symbols arrays = filtered(nest.privates, [&](Symbol name) {
+      const ir::Variable& temporary = script_.kernel().variables.at(name);
+      return !temporary.axes.empty() && temporary.space == ir::AddressSpace::automatic;
+    });
+    const bool is_of_group = machine_.is_gpu && nest.kind == Kind::spread && !nest.inner;
+    if (!arrays.empty())
+      script_.step(R"(set_temporary_address_space({}, "{}"))", list_of(arrays), is_of_group ? "local" : "private");
   }
 
   Symbols used_outside(const Tasks& tasks, const Symbols& loops) const {

@@ -93,7 +93,8 @@ Kernel split_temporary(const Kernel& kernel, const Text& var_name, const CallSit
       });
     });
   }
-  if (names.size() < 2) throw error(call, "all the uses of '{}' share their values, so there is nothing to split", var_name);
+  if (names.size() < 2)
+    throw error(call, "all the uses of '{}' share their values, so there is nothing to split", var_name);
   return result;
 }
 
