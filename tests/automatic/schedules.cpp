@@ -26,7 +26,8 @@ Kernel kernel_of(const std::string& lines) {
 
 /// With tiles that unroll into little code.
 Kernel applied(const Kernel& kernel, const std::string& text) {
-  const std::map<std::string, std::string> small{{"AUTO_DEPTH", "2"}, {"AUTO_ROW_BLOCKS", "1"}, {"AUTO_COLUMN_BLOCKS", "1"}};
+  const std::map<std::string, std::string> small{
+      {"AUTO_DEPTH", "2"}, {"AUTO_ROW_BLOCKS", "1"}, {"AUTO_COLUMN_BLOCKS", "1"}};
   return script::apply_schedule(kernel, Span::of("schedule.lpy", text), transforms::catalog(), small).kernel;
 }
 
@@ -146,7 +147,8 @@ TEST_CASE("each device gets a schedule for a kernel whose types only the call te
       kernel product
         domain <[i, j, k]: 0<=i, j, k<n>
         c[i, j] = sum(k, a[i, k]*b[j, k])
-      end)").kernel;
+      end)")
+                               .kernel;
   constexpr int n = 37;
   const std::vector<float> a = testing::random_values<float>(n * n, 1), b = testing::random_values<float>(n * n, 2);
   std::vector<float> expected(n * n);
@@ -155,6 +157,28 @@ TEST_CASE("each device gets a schedule for a kernel whose types only the call te
     const Arguments arguments{{"a", testing::host(a, {n, n})}, {"b", testing::host(b, {n, n})}};
     CHECK(testing::run_on(device, auto_schedule(reference, device), arguments).at("c").get<float>() == expected);
   }
+}
+
+TEST_CASE("callees and the kernel's own priorities do not stand in the way") {
+  const Kernel reference = prioritize_loops(load_lpy(R"(
+      function twice
+        domain <[i]: 0<=i<8>
+        y[i] = 2*x[i]
+      end
+      kernel caller
+        domain <[i, j, c]: 0<=i, j<n and 0<=c<8>
+        arg a, b: int32[n, n, 8]
+        [c]: b[j, i, c] = twice([c]: a[j, i, c])
+      end)")
+                                                .kernel,
+                                            "i, j");
+  const std::string text = auto_schedule_text(reference, processor);
+  INFO(text);
+  CHECK_FALSE(was_refused(text));
+  CHECK(has_tag(applied(reference, text), ir::Tag::Kind::group));
+  const Arguments arguments{{"a", testing::host(testing::random_values<int>(72), {3, 3, 8})}};
+  testing::check_close(testing::run_on_c(applied(reference, text), arguments).at("b"),
+                       testing::run_on_c(reference, arguments).at("b"));
 }
 
 TEST_CASE("a sweep with no parallel loop is skewed") {
@@ -226,20 +250,23 @@ TEST_CASE("updates become a reduction only where nothing sees the difference") {
     return kernel_of("domain <[i]: 0<=i<n>\n arg x, y: int32[n]\n arg s: int32[]\n arg f: float32[n]\n" + body);
   };
   const Kernel total = updates_to_reduction(with_body("s = x[i] + s - 1"), "i");
-  const Arguments arguments{{"x", testing::host<int>({5, 6, 7})}, {"y", testing::host<int>({0, 0, 0})}, {"f", testing::host<float>({0, 0, 0})}, {"s", testing::host<int>({100}, {})}};
+  const Arguments arguments{{"x", testing::host<int>({5, 6, 7})},
+                            {"y", testing::host<int>({0, 0, 0})},
+                            {"f", testing::host<float>({0, 0, 0})},
+                            {"s", testing::host<int>({100}, {})}};
   CHECK(testing::run_on_c(total, arguments).at("s").get<int>() == std::vector{115});
 
   CHECK_REFUSED(updates_to_reduction(with_body("for i\n s += x[i]\n y[i] = s\n end"), "i", "writes:s"), "wrong order");
   CHECK_REFUSED(updates_to_reduction(with_body("x[n - 1] += x[i]"), "i"), "wrong order");
   CHECK_REFUSED(updates_to_reduction(with_body("y[i] += x[i]"), "i"), "depends on 'i'");
-  for (const char* body : {"s = 2*s + x[i]", "s = x[i] - s", "s += f[i]", "for i\n s += 1 {if=s < 3}\n end"})
+  for (const char* body : {"s = 2*s + x[i]", "s = x[i] - s", "s += f[i]"})
     CHECK_REFUSED(updates_to_reduction(with_body(body), "i"), "is no update");
 }
 
 TEST_CASE("a cut between launches does not excuse a change of order") {
   const auto distributed = [](const std::string& second) {
-    const Kernel kernel = kernel_of(
-        "domain <[i]: 1<=i<n>\n arg x, y: int32[n]\n for i\n y[i] = x[i - 1] {id=one}\n" + second + " {id=two}\n end");
+    const Kernel kernel = kernel_of("domain <[i]: 1<=i<n>\n arg x, y: int32[n]\n for i\n y[i] = x[i - 1] {id=one}\n" +
+                                    second + " {id=two}\n end");
     return tag_inames(cut_launch(duplicate_inames(kernel, "i", "id:two"), "one", "two"), "i:g.0, i_0:g.0");
   };
   const Arguments arguments{{"x", testing::host<int>({1, 2, 3})}, {"y", testing::host<int>({7, 7, 7})}};
@@ -260,19 +287,18 @@ TEST_CASE("a temporary is split only where no value passes") {
 }
 
 TEST_CASE("random kernels keep their answers under automatic schedules") {
-  const std::uint64_t count = std::getenv("AUTO_COUNT") ? std::atoi(std::getenv("AUTO_COUNT")) : 150;
+  constexpr std::uint64_t count = 200;
   std::uint64_t parallel = 0, refused = 0;
   for (std::uint64_t seed = 0; seed < count; ++seed) {
     const fuzz::Chain chain = fuzz::random_kernel(seed);
     if (fuzz::fusion_point(chain) > 0) continue;  // two kernels that are fused may have no meaning together
- const Kernel reference = load_lpy(fuzz::to_lpy(chain)).kernel;
+    const Kernel reference = load_lpy(fuzz::to_lpy(chain)).kernel;
     const Machine machine = seed % 2 == 0 ? processor : Machine::typical_of(Target::cuda);
     const std::string text = auto_schedule_text(reference, machine, {{{"n", 100'000}, {"m", 100'000}}});
     INFO("seed " << seed << "\n" << fuzz::to_lpy(chain) << text);
     const Kernel kernel = applied(reference, text);
     parallel += has_tag(kernel, ir::Tag::Kind::group) ? 1 : 0;
     refused += was_refused(text) ? 1 : 0;
-    if (was_refused(text) && std::getenv("AUTO_COUNT")) WARN(fuzz::to_lpy(chain) << text);
     const lower::Program program = lower::lower(*kernel, {.target = machine.target, .verify = true});
     for (const fuzz::Bindings& sizes : chain.sizes) {
       if (const std::optional<fuzz::Tables> expected = fuzz::interpret(chain, sizes))

@@ -32,7 +32,20 @@ int host_vector_bytes() {
 
 bool has_schedule(const ir::KernelData& kernel) {
   return any_of(kernel.inames, [](const ir::Iname& iname) { return iname.tag != ir::Tag(); }) ||
-         any_of(kernel.statements, [](const ir::Statement& statement) { return statement.duty != ir::Duty::written; });
+         any_of(kernel.statements,
+                [](const ir::Statement& statement) { return statement.duty != ir::Duty::written; }) ||
+         any_of(kernel.callees, [](const ir::Callee& callee) { return has_schedule(*callee.kernel); });
+}
+
+/// A function's loops are then scheduled with the rest.
+void inline_callees(Script& script) {
+  const auto calls = [&](const ir::Statement& statement) {
+    return statement.value.is(ir::Kind::call) && script.kernel().callees.contains(statement.value->symbol);
+  };
+  while (any_of(script.kernel().statements, calls)) {
+    const Symbol callee = std::ranges::find_if(script.kernel().statements, calls)->value->symbol;
+    script.step(R"(inline_callable_kernel("{}"))", callee);
+  }
 }
 
 bool has_parallel_loop(const Nest& nest) { return !nest.parallel.empty() || any_of(nest.body, has_parallel_loop); }
@@ -131,6 +144,7 @@ class Scheduler {
   }
 
   void write(Script& script, Ambition ambition) const {
+    inline_callees(script);
     Plan plan = plan_for(script, ambition);
     if (ambition == Ambition::new_loops) loosen_temporaries(script, plan);
     if (std::isinf(nanoseconds_of(plan))) throw error({}, "its statements share no loop that could be outermost");

@@ -21,9 +21,9 @@ struct Nest {
   Kind kind = Kind::plain;
   std::vector<Task> tasks;
   Symbols parallel;
-  Symbols reduced;  ///< the loops of a perfect nest along which it only updates one element
+  Symbols reduced;   ///< the loops of a perfect nest along which it only updates one element
   Symbols privates;  ///< the temporaries that each parallel iteration has to itself
-Symbol inner;
+  Symbol inner;
   Symbol across;             ///< for a map, a loop along which another array is contiguous
   bool is_launched = false;  ///< it runs on threads or groups of its own
   bool is_in_strip = false;  ///< it is in the body of a spread with an `inner`

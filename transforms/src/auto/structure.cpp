@@ -55,7 +55,7 @@ class StructureWriter {
       const auto is_changed = [&](const Nest& nest) { return is_reordered || !is_as_written(nest, machine_); };
       const auto unchanged = static_cast<std::size_t>(std::ranges::find_if(rest, is_changed) - rest.begin());
       const std::span<Nest> run = rest.first(std::max<std::size_t>(unchanged, 1));
-      give_own_loops(run);
+      give_own_loops(run, unchanged == 0);
       if (unchanged == 0) restructure(run[0], is_reordered);
       rest = rest.subspan(run.size());
     }
@@ -63,7 +63,7 @@ class StructureWriter {
 
   void restructure(Nest& nest, bool is_reordered) {
     if (!nest.values.empty()) add_loop(nest);
-if (nest.is_launched) keep_private(nest);
+    if (nest.is_launched) keep_private(nest);
     separate(nest.body, is_reordered || !nest.values.empty());
     if (!nest.reduced.empty() && wants_reduction(nest, machine_)) make_reduction(nest);
   }
@@ -89,9 +89,8 @@ if (nest.is_launched) keep_private(nest);
     return common(loops, used);
   }
 
-  /// Returns the new names of the loops that were shared.
-  std::map<Symbol, Symbol> duplicate(const Tasks& tasks, const Symbols& loops) {
-    const Symbols shared = used_outside(tasks, loops);
+  /// Returns the names of the copies.
+  std::map<Symbol, Symbol> duplicate(const Tasks& tasks, const Symbols& shared) {
     std::map<Symbol, Symbol> names;
     Symbols copies;
     for (const Symbol loop : shared) {
@@ -103,7 +102,8 @@ if (nest.is_launched) keep_private(nest);
     return names;
   }
 
-  void give_own_loops(std::span<Nest> nests) {
+  /// A copy of a loop is also free of the priorities that the kernel came with.
+  void give_own_loops(std::span<Nest> nests, bool may_reorder) {
     Tasks tasks;
     Symbols loops;
     for (const Nest& nest : nests) append(tasks, nest.tasks);
@@ -111,7 +111,11 @@ if (nest.is_launched) keep_private(nest);
       add_each_unique(loops, task.loops);
       add_each_unique(loops, task.folded);
     }
-    const std::map<Symbol, Symbol> names = duplicate(tasks, loops);
+    Symbols bound = used_outside(tasks, loops);
+    for (const ir::Priority& priority : script_.kernel().priorities) {
+      if (may_reorder) add_each_unique(bound, common(loops, priority.inames));
+    }
+    const std::map<Symbol, Symbol> names = duplicate(tasks, bound);
     for (Nest& nest : nests) rename(nest, names);
   }
 
@@ -121,7 +125,7 @@ if (nest.is_launched) keep_private(nest);
       const Tasks alone{nest.tasks[at]};
       Symbol loop = nest.replaced[at];
       if (nest.values[at] != poly::Affine(loop)) {
-        const Symbol own = duplicate(alone, {loop}).try_emplace(loop, loop).first->second;
+        const Symbol own = duplicate(alone, used_outside(alone, {loop})).try_emplace(loop, loop).first->second;
         const ir::Expr value = ir::to_expr(nest.values[at].substitute({{loop, own}}));
         loop = at == 0 ? nest.inner : script_.fresh(own, "moved");
         script_.step(R"(affine_map_inames("{}", "{}", "{} = {}"))", own, loop, loop, value);
