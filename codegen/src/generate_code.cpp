@@ -6,6 +6,7 @@
 #include "loopwright/codegen/emit.hpp"
 #include "loopwright/ir/traverse.hpp"
 #include "loopwright/lower/lower.hpp"
+#include "loopwright/support/cause.hpp"
 #include "loopwright/support/ranges.hpp"
 
 namespace loopwright {
@@ -67,6 +68,9 @@ GeneratedCode codegen::generate_code(const lower::Program& program) {
   GeneratedCode code{.device_code = std::move(source.text),
                      .warnings = program.warnings,
                      .host_function = std::move(source.host_function)};
+  for (const auto& [sizes, warning] : program.conditional_warnings) {
+    if (warning.cause == Cause::out_of_bounds && !warning.warning_name.empty()) code.warnings.push_back(warning);
+  }
   for (const lower::Argument& argument : program.arguments) code.arguments.push_back(describe(argument));
   for (const lower::Buffer& buffer : program.buffers) {
     if (codegen::is_allocated(buffer))

@@ -69,3 +69,9 @@ def test_a_missing_size_is_named(kernel):
 def test_a_parameter_that_nothing_uses_needs_no_type():
     knl = lp.make_kernel("[unused] -> {[i]: 0<=i<5}", "out[i] = 2*i")
     assert lp.get_op_map(knl).eval_and_sum() == 5
+
+
+def test_work_items_are_counted_in_groups_of_no_constant_size():
+    knl = lp.add_dtypes(lp.make_kernel("{[i]: 0<=i<n}", "out[i] = a[i]"), {"a": np.float32})
+    accesses = lp.get_mem_access_map(lp.tag_inames(knl, "i:l.0"), subgroup_size=32)
+    assert accesses.to_bytes().eval_and_sum(SIZES) == 800

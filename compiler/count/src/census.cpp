@@ -43,7 +43,8 @@ void keep_only(ir::KernelData& kernel, const std::vector<std::string>& ids) {
 
 }  // namespace
 
-Census::Census(const Kernel& kernel, const CountOptions& options) : kernel_(*kernel) {
+Census::Census(const Kernel& kernel, const CountOptions& options)
+    : kernel_(*kernel), subgroup_size_(options.subgroup_size) {
   if (options.subgroup_size < 0) throw error({}, "a sub-group cannot have {} work-items", options.subgroup_size);
   if (options.statements) keep_only(kernel_, *options.statements);
   lower::inline_calls(kernel_);
@@ -55,16 +56,19 @@ Census::Census(const Kernel& kernel, const CountOptions& options) : kernel_(*ker
   analysis::infer_address_spaces(kernel_);
   usual_sizes_ = std::make_shared<const poly::Set>(usual_sizes_of(kernel_));
   if (options.count_redundant_work) find_axes();
-  if (options.subgroup_size > 0) find_subgroups(options.subgroup_size);
-}
-
-void Census::find_subgroups(int subgroup_size) {
   for (const ir::Iname& iname : kernel_.inames) {
     if (iname.tag.kind == ir::Tag::Kind::local) append(work_item_indices_, Symbols{iname.name, index_of(iname.tag)});
   }
-  std::int64_t work_items = 1;
-  for (const std::int64_t length : analysis::group_size(kernel_)) work_items *= std::max<std::int64_t>(length, 1);
-  subgroups_ = (work_items + subgroup_size - 1) / subgroup_size;
+}
+
+/// Only when they are counted, as a group need not have a constant size otherwise.
+std::int64_t Census::subgroups_in_group() {
+  if (subgroups_ == 0) {
+    std::int64_t work_items = 1;
+    for (const std::int64_t length : analysis::group_size(kernel_)) work_items *= std::max<std::int64_t>(length, 1);
+    subgroups_ = (work_items + subgroup_size_ - 1) / subgroup_size_;
+  }
+  return subgroups_;
 }
 
 void Census::find_axes() {
@@ -109,11 +113,12 @@ Count Census::count_in(const ir::Statement& statement, Occasions occasions) {
 
 Count Census::count_by_subgroup(const ir::Statement& statement, Occasions occasions) {
   occasions = with_context(statement, std::move(occasions));
+  if (subgroup_size_ == 0) return count(occasions);
   if (const Symbols indices = common(occasions.inames, work_item_indices_); !indices.empty()) {
     occasions.inames = without(occasions.inames, indices);
     occasions.where = occasions.where.project_out(indices);
   }
-  return count(occasions) * subgroups_;
+  return count(occasions) * subgroups_in_group();
 }
 
 Count Census::count(const Occasions& occasions) {

@@ -35,7 +35,7 @@ class Census {
  private:
   Count count_afresh(const Occasions& occasions) const;
   void find_axes();
-  void find_subgroups(int subgroup_size);
+  std::int64_t subgroups_in_group();
   Occasions with_context(const ir::Statement& statement, Occasions occasions) const;
   void add_repeats(const ir::Statement& statement, Occasions& occasions) const;
 
@@ -43,8 +43,9 @@ class Census {
   std::shared_ptr<const poly::Set> usual_sizes_;
   std::unordered_set<Symbol> broken_loops_;
   std::map<ir::Tag, poly::Set> axes_;  // the indices along each hardware axis, if repeats are counted
-  Symbols work_item_indices_;          // the inames and the indices of the local axes, if sub-groups are counted
-  std::int64_t subgroups_ = 1;         // in one group
+  Symbols work_item_indices_;          // the inames and the indices of the local axes
+  int subgroup_size_;
+  std::int64_t subgroups_ = 0;  // in one group, once that is known
   std::map<std::pair<const void*, Symbols>, std::pair<poly::Set, Count>> known_;
 };
 

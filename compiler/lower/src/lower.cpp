@@ -8,6 +8,7 @@
 #include "generic_functions.hpp"
 #include "global_barriers.hpp"
 #include "index_temporaries.hpp"
+#include "integer_quotients.hpp"
 #include "limits.hpp"
 #include "loopwright/analysis/grid.hpp"
 #include "loopwright/analysis/types.hpp"
@@ -108,13 +109,14 @@ class Lowering {
     limit_array_sizes(kernel_);
     limit_slabs(kernel_);
     pass("choose overloads", [&] { choose_overloads(kernel_); });
+    pass("find integer quotients", [&] { warn_of_integer_quotients(kernel_, warnings_); });
     pass("name implicit layouts", [&] { implicit_arguments_ = name_implicit_layouts(kernel_); });
     pass("substitute index temporaries", [&] { substitute_index_temporaries(kernel_); });
     pass("join split updates", [&] { join_split_updates(kernel_); });
     pass("settle tags", [&] { settle_tags(kernel_); });
-    pass("check bounds", [&] { unproved_ = check_bounds(kernel_, warnings_); });
+    pass("check bounds", [&] { unproved_ = check_bounds(kernel_, warnings_, program_.conditional_warnings); });
     pass("find skipped statements",
-         [&] { program_.conditional_warnings = find_skipped_statements(kernel_, warnings_); });
+         [&] { append(program_.conditional_warnings, find_skipped_statements(kernel_, warnings_)); });
     pass("infer address spaces", [&] { analysis::infer_address_spaces(kernel_); });
     pass("share fills", [&] { share_fills(kernel_); });
     pass("drop idle hardware inames", [&] { drop_idle_hardware_inames(kernel_); });

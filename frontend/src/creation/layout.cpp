@@ -13,7 +13,8 @@ namespace {
 using ir::Expr;
 using ir::Variable;
 
-bool is_given(const Extents& extents) { return extents.kind == Extents::Kind::given; }
+/// Unknown extents may still list their axes, and the lengths of some.
+bool is_given(const Extents& extents) { return extents.kind == Extents::Kind::given || !extents.axes.empty(); }
 
 bool is_fortran_order(const Text& order) {
   if (order.empty() || order.view() == "C" || order.view() == "c") return false;

@@ -38,6 +38,7 @@ struct Signature {
   std::vector<std::pair<Symbol, Symbol>> identical_arrays;  ///< one of which is written
   std::vector<FreeStrides> strided_arrays;
   bool wide_offsets = false;
+  poly::Set group_sizes;  ///< the values of the sizes on which the size of a work-group depends
 
   bool operator==(const Signature&) const = default;
 };

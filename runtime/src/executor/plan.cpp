@@ -5,6 +5,7 @@
 #include "executor/overlap.hpp"
 #include "loopwright/ir/affine_expr.hpp"
 #include "loopwright/ir/traverse.hpp"
+#include "loopwright/support/cause.hpp"
 #include "loopwright/support/format.hpp"
 #include "loopwright/support/ranges.hpp"
 
@@ -49,19 +50,18 @@ void check_alignment(const lower::Argument& argument, const lower::Buffer& buffe
               buffer.alignment, start);
 }
 
-void check_assumptions(const lower::Program& program, const Sizes& sizes) {
-  if (program.assumptions.holds_at(sizes.values)) return;
-  poly::Set broken = program.assumptions;
-  if (broken.pieces().size() == 1) {
-    const auto fails = [&](const poly::Constraint& each) { return !poly::Set(each).holds_at(sizes.values); };
-    broken = poly::Set(filtered(broken.pieces().front(), fails));
+std::string values_of(const Symbols& names, const Sizes& sizes) {
+  return join(names, ", ", [&](Symbol name) { return fmt::format("{} = {}", name, sizes.values.at(name)); });
+}
+
+/// What lowering could only warn of is certain once the sizes are known.
+void check_subscripts(const lower::Program& program, const Sizes& sizes) {
+  for (auto [outside, fault] : program.conditional_warnings) {
+    if (fault.cause != Cause::out_of_bounds || !outside.holds_at(sizes.values)) continue;
+    fault.warning_name = fault.help = "";
+    const Symbols names = outside.symbols();
+    throw sizes.explain(Error(fault).note({}, fmt::format("this call has {}", values_of(names, sizes))), names);
   }
-  const Symbols names = broken.symbols();
-  if (names.empty()) throw error({}, "no call can meet the assumptions of '{}'", program.name);
-  const auto with_value = [&](Symbol name) { return fmt::format("{} = {}", name, sizes.values.at(name)); };
-  throw sizes.explain(error(program.arguments.at(names.front()).span, "the kernel assumes {}, but this call has {}",
-                            ir::to_condition(broken), join(names, ", ", with_value)),
-                      names);
 }
 
 /// Of views of one buffer. Identical ones are left to lowering, which knows whether the kernel minds.
@@ -129,12 +129,27 @@ void plan_temporaries(const lower::Program& program, Plan& plan) {
 
 }  // namespace
 
+void check_assumptions(const lower::Program& program, const Sizes& sizes) {
+  if (program.assumptions.holds_at(sizes.values)) return;
+  poly::Set broken = program.assumptions;
+  if (broken.pieces().size() == 1) {
+    const auto fails = [&](const poly::Constraint& each) { return !poly::Set(each).holds_at(sizes.values); };
+    broken = poly::Set(filtered(broken.pieces().front(), fails));
+  }
+  const Symbols names = broken.symbols();
+  if (names.empty()) throw error({}, "no call can meet the assumptions of '{}'", program.name);
+  throw sizes.explain(error(program.arguments.at(names.front()).span, "the kernel assumes {}, but this call has {}",
+                            ir::to_condition(broken), values_of(names, sizes)),
+                      names);
+}
+
 Plan make_plan(const lower::Program& program, const Passed& passed, Strides strides) {
   Plan plan{.sizes = solve_sizes(program, passed, strides)};
   for (const lower::Argument& argument : program.arguments) {
     if (argument.is_array) plan_array(program, argument, passed_array(passed, argument.name), strides, plan);
   }
   check_assumptions(program, plan.sizes);
+  check_subscripts(program, plan.sizes);
   if (strides == Strides::as_passed) check_overlaps(program, passed);
   plan_temporaries(program, plan);
   return plan;

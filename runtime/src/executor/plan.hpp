@@ -15,6 +15,8 @@ struct Plan {
   bool needs_wide_offsets = false;
 };
 
+void check_assumptions(const lower::Program& program, const Sizes& sizes);
+
 /// Refuses arguments that do not fit the program or its assumptions. Inputs may be missing.
 Plan make_plan(const lower::Program& program, const Passed& passed, Strides strides);
 

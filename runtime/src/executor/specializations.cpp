@@ -4,6 +4,7 @@
 #include <variant>
 
 #include "executor/foreign.hpp"
+#include "loopwright/lower/before_lowering.hpp"
 #include "loopwright/lower/lower.hpp"
 #include "loopwright/runtime/in_call.hpp"
 #include "loopwright/runtime/warnings.hpp"
@@ -148,6 +149,8 @@ Prospect Specializations::examine(const Arguments& arguments) {
   check_devices(*kernel_, prospect.passed, device_);
   Signature signature = interface_.signature_of(prospect.passed);
   signature.wide_offsets |= device_.target() == Target::c;
+  signature.group_sizes =
+      with_cause(Cause::wrong_value, [&] { return group_sizes(signature, prospect.passed, Strides::as_passed); });
   for (;;) {
     prospect.code = specialize(signature);
     const lower::Program& program = prospect.code->program();
@@ -182,10 +185,24 @@ Prospect Specializations::foresee(const Arguments& arguments, Inputs inputs) {
   Prospect prospect{.passed = interface_.accept(arguments, Device::host())};
   Signature signature = interface_.types_of(prospect.passed);
   signature.wide_offsets = device_.target() == Target::c;
+  signature.group_sizes = group_sizes(signature, prospect.passed, Strides::free);
   prospect.code = specialize(signature);
   if (inputs == Inputs::required) check_inputs(prospect.code->program(), prospect.passed);
   prospect.plan = std::make_shared<const Plan>(make_plan(prospect.code->program(), prospect.passed, Strides::free));
   return prospect;
+}
+
+poly::Set Specializations::group_sizes(const Signature& signature, const Passed& passed, Strides strides) {
+  std::unique_lock lock(mutex_);
+  if (!has_open_groups_) has_open_groups_ = lower::has_open_groups(*kernel_);
+  if (!*has_open_groups_) return {};
+  lock.unlock();
+
+  const ir::KernelData kernel = kernel_for(signature);
+  const lower::Program outline = lower::outline_of(kernel);
+  const Sizes sizes = solve_sizes(outline, passed, strides);
+  check_assumptions(outline, sizes);
+  return lower::sizes_that_close_groups(kernel, sizes.values);
 }
 
 std::shared_ptr<Specialization> Specializations::specialize(const Signature& signature) {
@@ -196,8 +213,9 @@ std::shared_ptr<Specialization> Specializations::specialize(const Signature& sig
   return known_.emplace_back(signature, std::make_shared<Specialization>(lower_for(signature), device_)).second;
 }
 
-lower::Program Specializations::lower_for(const Signature& signature) const {
+ir::KernelData Specializations::kernel_for(const Signature& signature) const {
   ir::KernelData kernel = *kernel_;
+  kernel.assumptions = kernel.assumptions & signature.group_sizes;
   for (const auto& typed : signature.dtypes) {
     kernel.variables.edit(typed.first, [&](ir::Variable& variable) { variable.dtype = typed.second; });
   }
@@ -205,11 +223,15 @@ lower::Program Specializations::lower_for(const Signature& signature) const {
     kernel.variables.edit(name, [](ir::Variable& variable) { variable.offset_from_call = true; });
   }
   for (const FreeStrides& strides : signature.strided_arrays) apply(strides, kernel);
-  return lower::lower(kernel, {.target = device_.target(),
-                               .wide_offsets = signature.wide_offsets,
-                               .backwards = options_.backwards,
-                               .identical_arguments = signature.identical_arrays,
-                               .verify = options_.verify});
+  return kernel;
+}
+
+lower::Program Specializations::lower_for(const Signature& signature) const {
+  return lower::lower(kernel_for(signature), {.target = device_.target(),
+                                              .wide_offsets = signature.wide_offsets,
+                                              .backwards = options_.backwards,
+                                              .identical_arguments = signature.identical_arrays,
+                                              .verify = options_.verify});
 }
 
 void Specializations::report_warnings(const lower::Program& program, const Plan& plan) {

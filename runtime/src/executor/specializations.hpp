@@ -4,6 +4,7 @@
 
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <set>
 #include <string>
 #include <utility>
@@ -53,7 +54,9 @@ class Specializations {
   Binding bind(Frame& frame, const Device& device);
   std::shared_ptr<const Precedent> precedent_for(const Given& given);
   Prospect examine(const Arguments& arguments);
+  poly::Set group_sizes(const Signature& signature, const Passed& passed, Strides strides);
   std::shared_ptr<Specialization> specialize(const Signature& signature);
+  ir::KernelData kernel_for(const Signature& signature) const;
   lower::Program lower_for(const Signature& signature) const;
   void report_warnings(const lower::Program& program, const Plan& plan);
 
@@ -71,6 +74,7 @@ class Specializations {
   std::mutex mutex_;
   std::vector<std::pair<Signature, std::shared_ptr<Specialization>>> known_;
   std::set<std::string> reported_;
+  std::optional<bool> has_open_groups_;
 };
 
 }  // namespace loopwright::runtime

@@ -101,6 +101,7 @@ Arguments arguments_for(const Kernel& kernel, Arguments arguments) {
 
 Kernel with_dtypes_of(const Kernel& kernel, const lower::Program& program) {
   ir::KernelData typed = *kernel;
+  typed.assumptions = program.assumptions;  // they may settle the size of a group
   for (const lower::Argument& argument : program.arguments) {
     if (!typed.variables.contains(argument.name)) continue;
     typed.variables.edit(argument.name, [&](ir::Variable& variable) { variable.dtype = argument.dtype; });

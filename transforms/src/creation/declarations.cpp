@@ -11,17 +11,19 @@ Declaration Convert<Declaration>::from(const Value& value) {
 
 Value Convert<Declaration>::to(const Declaration& declaration) { return Value::of(declaration, "a declaration"); }
 
-/// None and `lp.auto` leave all or one of the extents to inference.
+/// `lp.auto` leaves all or one of the extents to inference. An entry of None leaves an argument's to the call.
 template <>
 struct Convert<Extents> {
   static std::string type_name() { return "shape"; }
   static Extents from(const Value& value) {
     if (value.is_none() || value.is<Auto>()) return {};
     if (value.is<String>()) return from_value<Text>(value);
-    std::vector<Expression> axes;
-    for (const Value& item : items_of(value))
-      axes.push_back(item.is<Auto>() ? Expression() : from_value<Expression>(item));
-    return axes;
+    Extents extents = Extents::scalar();
+    for (const Value& item : items_of(value)) {
+      extents.axes.push_back(item.is<Auto>() ? Expression() : from_value<Expression>(item));
+      if (item.is_none()) extents.kind = Extents::Kind::unknown;
+    }
+    return extents;
   }
 };
 

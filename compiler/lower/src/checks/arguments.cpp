@@ -1,6 +1,7 @@
 // What the kernel does with its arguments.
 
 #include "checks/checks.hpp"
+#include "loopwright/lower/before_lowering.hpp"
 #include "loopwright/support/format.hpp"
 
 namespace loopwright::lower {
@@ -36,19 +37,16 @@ bool can_read_before_writing(const Schedule& schedule, Symbol variable) {
 }
 
 Argument describe(const Schedule& schedule, const ir::Variable& variable) {
-  Argument argument{.name = variable.name, .dtype = variable.dtype, .is_input = true, .span = variable.span};
-  if (variable.role == ir::Role::value_argument) return argument;
+  Argument argument = outline_of(variable);
+  argument.is_input = true;
+  if (!argument.is_array) return argument;
   const bool is_written = first_write(schedule, variable.name) != nullptr;
-  argument.is_array = true;
   argument.is_output = variable.is_output.value_or(is_written);
   if (variable.is_input) {
     argument.is_input = *variable.is_input || !argument.is_output;
   } else if (is_written) {
     argument.is_input = can_read_before_writing(schedule, variable.name);
   }
-  argument.shape = map_to_vector(variable.axes, [](const ir::Axis& axis) { return axis.extent; });
-  argument.strides = ir::strides_of(variable);
-  argument.offset = variable.offset;
   return argument;
 }
 

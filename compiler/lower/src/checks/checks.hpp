@@ -88,7 +88,10 @@ struct BarrierNeed {
 };
 
 /// Refuses subscripts that leave their array. Returns the variables with subscripts that it could not prove.
-std::unordered_set<Symbol> check_bounds(const ir::KernelData& kernel, Warnings& warnings);
+/// Where that depends on a size which the loops do not, the sizes that a call must avoid are added to `at_call`, with
+/// `Cause::out_of_bounds` and, unless it is silenced, the name of a warning.
+std::unordered_set<Symbol> check_bounds(const ir::KernelData& kernel, Warnings& warnings,
+                                        std::vector<ConditionalWarning>& at_call);
 
 /// The sizes at which an empty loop keeps a statement outside it from running.
 std::vector<ConditionalWarning> find_skipped_statements(const ir::KernelData& kernel, Warnings& warnings);

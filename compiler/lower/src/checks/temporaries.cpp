@@ -39,6 +39,34 @@ Set cells_written_by(const Event& write, std::size_t rank) {
   return points.project_out(write.dimensions);
 }
 
+/// What a fill stores, in terms of the cell that it stores to. Null unless that is the same at all times.
+ir::Expr timeless_value(const Schedule& schedule, const Event& write) {
+  const ir::Statement& fill = schedule.statement_of(write);
+  const ir::Exprs& cell = write.access->element->operands;
+  const ir::Expr value = ir::rewrite(fill.value, [&](const ir::Expr& node) {
+    const auto found = std::ranges::find(cell, node);
+    return found == cell.end() ? node : ir::name(Symbol(fmt::format("#cell{}", found - cell.begin())));
+  });
+  bool changes = false;
+  ir::visit(value, [&](const ir::Expr& node) {
+    changes = changes || schedule.kernel.inames.contains(node->symbol) ||
+              any_of(schedule.events.sites(node->symbol), [](const Site& site) { return site.second->is_write; });
+  });
+  return changes ? ir::Expr() : value;
+}
+
+/// Whether two fills of one temporary put the same values in the same cells, so that either serves.
+bool fill_alike(const Schedule& schedule, const Event& one, const Event& other) {
+  if (one.access == other.access || one.variable() != other.variable()) return false;
+  const auto is_update = [&](const Site& site) {
+    return site.second->is_write && schedule.kernel.statements[site.first].duty != ir::Duty::fill;
+  };
+  const ir::Variable& temporary = schedule.kernel.variables.at(one.variable());
+  if (temporary.stages > 1 || any_of(schedule.events.sites(temporary.name), is_update)) return false;
+  const ir::Expr value = timeless_value(schedule, one);
+  return value && value == timeless_value(schedule, other);
+}
+
 class FlowCheck {
  public:
   FlowCheck(const Schedule& schedule, const ir::Variable& temporary)
@@ -200,7 +228,7 @@ class FlowCheck {
       if (rival.access == start.access) {
         points = points & (any_unequal(rival.iteration, start.iteration) | any_unequal(rival.key, start.key));
       }
-      if (points.is_empty()) continue;
+      if (points.is_empty() || fill_alike(schedule_, start, rival)) continue;
       for (std::size_t level = start.scheduled.shared_depth(rival.scheduled) + 1; level-- > 0;) {
         const Set after_start = points & analysis::earlier_at(start.scheduled, rival.scheduled, level);
         const std::optional<Set> between =
