@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from loopwright import _catalog, _core
 from loopwright._handle import Handle, core_of
 from loopwright.diagnostic import AutomaticTestFailure as AutomaticTestFailure
+from loopwright.translation_unit import make_program
 
 CheckResult = Callable[[Any, Any], tuple[bool, Any]]
 
@@ -50,7 +51,8 @@ def auto_test_vs_ref(
     reference = _prepared(ref_prog, ref_entrypoint, None, print_ref_code and not quiet)
     kernel = _prepared(ref_prog if test_prog is None else test_prog, test_entrypoint, device, print_code and not quiet)
     check = None if check_result is None else _checker(check_result)
-    result = _core.auto_test(reference if do_check else None, kernel, place, dict(parameters or {}), check)
+    given = _in_declared_precision(dict(parameters or {}), ref_prog)
+    result = _core.auto_test(reference if do_check else None, kernel, place, given, check)
     if not quiet:
         print(result.describe(bool(do_check)) + _rates(op_count, op_label, result.seconds))
     return _report(result, do_check)
@@ -96,6 +98,18 @@ def _uploaded(arguments: dict[str, Any], queue: Any) -> dict[str, Any]:
     from loopwright._pyopencl import upload
 
     return {name: upload(queue, value) if isinstance(value, np.ndarray) else value for name, value in arguments.items()}
+
+
+def _in_declared_precision(parameters: dict[str, Any], program: Handle) -> dict[str, Any]:
+    """Test data is mostly made in float64, whatever the kernel takes."""
+    import numpy as np
+
+    declared = make_program(program).default_entrypoint.arg_dict
+    for name, value in parameters.items():
+        dtype = getattr(declared[name].dtype, "numpy_dtype", None) if name in declared else None
+        if isinstance(value, np.ndarray) and dtype is not None and value.dtype.kind == dtype.kind in "fc":
+            parameters[name] = value.astype(dtype)
+    return parameters
 
 
 def _prepared(program: Handle, entrypoint: str | None, device: _core.Device | None, prints_code: bool) -> _core.Kernel:

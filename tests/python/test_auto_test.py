@@ -47,3 +47,38 @@ def test_two_layouts_get_the_same_random_arrays(queue):
     second = lp.auto_test.make_args(padded, queue, arrays, {"n": 4})
     assert second["a"].strides == (32, 4)
     assert padded(queue, **second)[1][0].get().tolist() == first["a"].get().sum(axis=1).tolist()
+
+
+@pytest.mark.parametrize("order", "CF")
+@pytest.mark.parametrize("rows", ["n", "7"])
+def test_split_axes_are_compared_element_by_element(order, rows):
+    def ramp(step):
+        knl = lp.make_kernel(f"{{[i, j]: 0<=i<{rows} and 0<=j<2}}", f"out[i, j] = a[i, j] + {step}*i")
+        return lp.add_dtypes(knl, {"a": np.int32})
+
+    options = {"parameters": {"n": 7}, "quiet": True}
+    lp.auto_test_vs_ref(ramp(1), "c", lp.split_array_axis(ramp(1), "a, out", 0, 3, order), **options)
+    with pytest.raises(lp.diagnostic.AutomaticTestFailure, match=r"12 of the 14 elements of 'out': out\[1, 0\]"):
+        lp.auto_test_vs_ref(ramp(1), "c", lp.split_array_axis(ramp(2), "a, out", 0, 3, order), **options)
+
+
+def test_an_untyped_array_that_is_updated_gets_the_type_of_its_update():
+    seen = []
+
+    def note_type(actual, expected):
+        seen.append(actual.dtype)
+        return (actual == expected).all(), ""
+
+    for factor in ("2", "0.5"):
+        knl = lp.make_kernel("{[i]: 0<=i<n}", f"y[i] = {factor}*y[i]")
+        lp.auto_test_vs_ref(knl, "c", check_result=note_type, **quiet)
+    assert seen == [np.int32, np.float32]
+
+
+def test_given_arrays_are_rounded_to_the_kernel_s_precision():
+    def is_half(actual, expected):
+        return actual.tolist() == [0, 0.5, 1], actual
+
+    lp.auto_test_vs_ref(
+        reference, "c", parameters={"a": np.arange(3.0), "alpha": 0.5}, check_result=is_half, quiet=True
+    )

@@ -9,6 +9,9 @@ namespace loopwright::runtime {
 
 Kernel with_missing_dtypes(const Kernel& kernel, const Kernel& donor);
 
+/// Gives each untyped array that is only computed from itself the type that it would have if it started as `0`.
+Kernel with_dtypes_of_updates(const Kernel& kernel, const Arguments& parameters);
+
 /// Refuses a parameter that is an argument of neither.
 void require_known(const Arguments& parameters, const Kernel& reference, const Kernel& kernel);
 

@@ -48,7 +48,8 @@ TestResult test_against(const Kernel& reference, const Kernel& kernel, const Dev
                         const TestOptions& options) {
   runtime::require_known(options.parameters, reference, kernel);
   const Arguments parameters = runtime::arguments_for(reference, options.parameters);
-  Trial oracle(prepare_reference(reference, device, parameters), Device::host(), parameters);
+  const Kernel typed = runtime::with_dtypes_of_updates(reference, parameters);
+  Trial oracle(prepare_reference(typed, device, parameters), Device::host(), parameters);
 
   // Both signs show up more faults, but roots and logarithms of negative numbers would leave little to compare.
   Arguments arguments = oracle.make_arguments(options.seed, -1);
