@@ -3,6 +3,7 @@
 #include "c_host.hpp"
 #include "context.hpp"
 #include "functions.hpp"
+#include "loopwright/codegen/function_texts.hpp"
 #include "loopwright/support/c_tokens.hpp"
 #include "loopwright/support/format.hpp"
 #include "loopwright/support/pass_times.hpp"
@@ -48,17 +49,15 @@ void add_c_entries(Context& context, Source& source, std::vector<std::string>& f
   }
 }
 
-}  // namespace
-
-Source emit(const lower::Program& program) {
-  if (is_stack_low()) return with_ample_stack([&] { return emit(program); });
+/// Leaves the text of each function in `functions`: the launches, and on C then the host function.
+Source write_source(const lower::Program& program, std::vector<std::string>& functions) {
+  if (is_stack_low()) return with_ample_stack([&] { return write_source(program, functions); });
   const PassTimer timer("print the source");
   Context context(program, dialect_of(program.target));
   context.library.need(context.dialect.first_lines);
   const bool is_c = program.target == Target::c;
   Source source;
   if (is_c) source.host_function = context.names.at_file_scope(program.name.str());
-  std::vector<std::string> functions;
   for (const lower::Launch& launch : program.launches) {
     source.functions.push_back({context.names.at_file_scope(launch.name.str() + (is_c ? "_launch" : ""))});
     functions.push_back(launch_function(context, launch, source.functions.back()));
@@ -70,6 +69,27 @@ Source emit(const lower::Program& program) {
   append(parts, functions);
   source.text = context.library.text() + join(parts, "\n");
   return source;
+}
+
+}  // namespace
+
+Source emit(const lower::Program& program) {
+  std::vector<std::string> functions;
+  return write_source(program, functions);
+}
+
+FunctionTexts function_texts(const lower::Program& program) {
+  std::vector<std::string> functions;
+  write_source(program, functions);
+  const std::size_t launches = program.launches.size();
+  FunctionTexts texts;
+  for (std::size_t at = 0; at < functions.size(); ++at) {
+    const std::size_t brace = functions[at].find(" {\n");
+    if (at < launches) texts.bodies.emplace_back(trim(std::string_view(functions[at]).substr(brace)));
+    if (program.target != Target::c || at == launches)
+      texts.declarations.push_back(functions[at].substr(0, brace) + ";");
+  }
+  return texts;
 }
 
 }  // namespace loopwright::codegen

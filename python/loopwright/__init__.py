@@ -16,8 +16,10 @@ from loopwright.automatic import auto_schedule, auto_schedule_text
 from loopwright.codegen import (
     CodeGenerationResult,
     GeneratedProgram,
+    generate_body,
     generate_code,
     generate_code_v2,
+    generate_header,
     get_dot_dependency_graph,
     show_dependency_graph,
 )

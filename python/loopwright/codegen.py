@@ -55,6 +55,21 @@ def generate_code(kernel: Handle, device: object = None) -> tuple[str, None]:
     return generate_code_v2(kernel).device_code(), None
 
 
+def generate_header(kernel: Handle, codegen_result: object = None) -> list[str]:
+    """The declaration of each function that a caller of the source calls: the launches, or on C the host function."""
+    return _core.function_texts(core_of(kernel), kernel.target._name)[0]
+
+
+def generate_body(kernel: Handle) -> str:
+    """The body of the kernel's one launch, with its braces."""
+    bodies = _core.function_texts(core_of(kernel), kernel.target._name)[1]
+    if len(bodies) != 1:
+        _core.refuse(
+            f"the kernel has {len(bodies)} launches, so no single body", "generate_code_v2 gives all its source"
+        )
+    return bodies[0]
+
+
 def get_dot_dependency_graph(
     kernel: Handle, callables_table: object = None, iname_cluster: bool = True, use_insn_id: bool = False
 ) -> str:

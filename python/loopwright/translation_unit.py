@@ -80,10 +80,10 @@ class TranslationUnit(Handle):
     def _executor(self) -> ExecutorBase:
         return self.executor()
 
-    def __call__(self, queue: Any = None, *, entrypoint: str | None = None, **kwargs: Any) -> tuple[Any, Any]:
+    def __call__(self, queue: Any = None, /, **kwargs: Any) -> tuple[Any, Any]:
         """Runs the kernel, and gives an event and the outputs. `ExecutorBase` has the details."""
-        if entrypoint is not None:
-            core_of(self, entrypoint)
+        if "entrypoint" in kwargs and "entrypoint" not in self.default_entrypoint.arg_dict:
+            core_of(self, kwargs.pop("entrypoint"))
         return self._executor(queue, **kwargs)
 
 

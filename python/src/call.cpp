@@ -2,6 +2,7 @@
 
 #include "devices.hpp"
 #include "loopwright/analysis/accesses.hpp"
+#include "loopwright/arrays/elementwise.hpp"
 #include "loopwright/ir/kernel_data.hpp"
 #include "loopwright/support/cause.hpp"
 #include "loopwright/support/format.hpp"
@@ -25,25 +26,56 @@ void refuse_if_written(const Kernel& kernel, Symbol array) {
       .because(Cause::wrong_value);
 }
 
+using Option = std::pair<std::string_view, nb::handle CallOptions::*>;
+constexpr std::array<Option, 4> call_options{{{"queue", &CallOptions::queue},
+                                              {"allocator", &CallOptions::allocator},
+                                              {"wait_for", &CallOptions::wait_for},
+                                              {"out_host", &CallOptions::out_host}}};
+
 }  // namespace
 
-PythonCall::PythonCall(const nb::kwargs& keywords, nb::handle queue) : options_{.queue = queue} {
+OwnKeywords::OwnKeywords(const Kernel& kernel) {
+  for (const ir::Variable& variable : kernel->variables) {
+    if (variable.is_temporary()) continue;
+    if (has_separate_axes(variable)) separated.push_back(variable);
+    if (any_of(call_options, [&](const Option& option) { return variable.name == option.first; }))
+      hiding_options.push_back(variable.name);
+  }
+}
+
+const ir::Variable* OwnKeywords::find_separated(std::string_view name) const {
+  const auto found = std::ranges::find_if(separated, [&](const ir::Variable& each) { return each.name == name; });
+  return found != separated.end() ? &*found : nullptr;
+}
+
+PythonCall::PythonCall(const OwnKeywords& own, const nb::args& positional, const nb::kwargs& keywords) : own_(own) {
+  if (positional.size() > 1) {
+    throw error({}, "a call takes only its queue by position, but is given {} values", positional.size())
+        .help("name the kernel's arguments, as in knl(queue, a=a)")
+        .because(Cause::wrong_type);
+  }
+  if (positional.size() == 1) options_.queue = positional[0];
   passed_.reserve(keywords.size());
   for (const auto [name, object] : keywords) take(view_of(name), object);
 }
 
 void PythonCall::take(std::string_view name, nb::handle object) {
   if (object.is_none()) return;
-  if (name == "allocator") {
-    options_.allocator = object;
-  } else if (name == "wait_for") {
-    options_.wait_for = object;
-  } else if (name == "out_host") {
-    options_.out_host = object;
-  } else {
-    passed_.push_back({name, object, kind_of(object)});
-    if (!model_.is_valid() && passed_.back().kind > Kind::numpy) model_ = object;
+  for (const auto& [option, member] : call_options) {
+    if (option != name || contains(own_.hiding_options, name)) continue;
+    if (!(options_.*member).is_none()) throw error({}, "'{}' was passed twice", name).because(Cause::wrong_type);
+    options_.*member = object;
+    return;
   }
+  const ir::Variable* separated = own_.find_separated(name);
+  const auto parts = separated != nullptr ? parts_in(object, *separated) : std::vector<nb::object>();
+  if (parts.empty()) return add(name, object, false);
+  for (const nb::object& part : parts) add(name, part_objects_.emplace_back(part), true);
+}
+
+void PythonCall::add(std::string_view name, nb::handle object, bool is_part) {
+  passed_.push_back({name, object, kind_of(object), is_part});
+  if (!model_.is_valid() && passed_.back().kind > Kind::numpy) model_ = object;
 }
 
 std::optional<Device> PythonCall::named_device() {
@@ -72,14 +104,44 @@ Device PythonCall::prepare(const Kernel& kernel, const Device& device) {
       throw for_parameter(passed.name, failure);
     }
   }
+  for (const ir::Variable& variable : own_.separated) join_parts(variable, device);
   new_outputs_ = output_kind();
   if (new_outputs_ != Kind::pyopencl) return device;
   return pyopencl_outputs_.emplace(pyopencl_queue_, options_.allocator).allocating(device);
 }
 
+void PythonCall::join_parts(const ir::Variable& variable, const Device& device) {
+  const std::string_view name = variable.name.str();
+  if (!any_of(passed_, [&](const Passed& passed) { return passed.name == name && passed.is_part; })) return;
+  std::vector<Array>& parts = parts_[name];
+  for (const NamedValue& part : values_) {
+    if (part.name == name) parts.push_back(std::get<Array>(part.value));
+  }
+  std::erase_if(values_, [&](const NamedValue& part) { return part.name == name; });
+  try {
+    values_.push_back({name, without_gil([&] { return joined(parts, variable, device); })});
+  } catch (const Error& failure) {
+    throw for_parameter(name, failure.because(Cause::wrong_value));
+  }
+}
+
+void PythonCall::update_parts(const Outputs& outputs) const {
+  for (const auto& [name, whole] : outputs) {
+    const auto parts = parts_.find(name);
+    if (parts == parts_.end()) continue;
+    for (std::size_t at = 0; const Part& result : parts_of(whole, *own_.find_separated(name)))
+      assign(parts->second[at++], result.view);
+  }
+}
+
 ArgumentValue PythonCall::convert(const Passed& passed, const Kernel& kernel, const Device& device) const {
-  if (passed.kind == Kind::other) {
-    throw error({}, "expected a number or an array, but got an object of type '{}'",
+  if (passed.kind == Kind::other && is_pyopencl_image(passed.object) && !passed.is_part) {
+    if (!pyopencl_queue_) throw error({}, "an image needs a PyOpenCL queue").because(Cause::wrong_type);
+    refuse_if_written(kernel, Symbol(passed.name));
+    return array_of(from_package("_pyopencl", "copy_of_image")(pyopencl_queue_, passed.object), device);
+  }
+  if (passed.kind == Kind::other || (passed.is_part && passed.kind < Kind::numpy)) {
+    throw error({}, "expected {}an array, but got an object of type '{}'", passed.is_part ? "" : "a number or ",
                 nb::inst_name(passed.object).c_str())
         .because(Cause::wrong_type);
   }
@@ -121,17 +183,35 @@ nb::tuple PythonCall::results(const Outputs& outputs, const Event& event, bool a
   const nb::object done = pyopencl_queue_ ? to_pyopencl_event(event) : nb::cast(event);
   if (as_dict) {
     const nb::dict named;
-    for (const auto& [name, array] : outputs) named[to_str(name)] = output(name, array, done);
+    for_each_output(outputs, done,
+                    [&](std::string_view name, const nb::object& array) { named[to_str(name)] = array; });
     return nb::make_tuple(done, named);
   }
   nb::list ordered;
-  for (const auto& [name, array] : outputs) ordered.append(output(name, array, done));
+  for_each_output(outputs, done, [&](std::string_view, const nb::object& array) { ordered.append(array); });
   return nb::make_tuple(done, nb::tuple(ordered));
 }
 
-nb::object PythonCall::output(std::string_view name, const Array& array, nb::handle event) const {
-  const auto passed = std::ranges::find(passed_, name, &Passed::name);
-  const Kind kind = passed != passed_.end() ? passed->kind : Kind::other;
+void PythonCall::for_each_output(const Outputs& outputs, nb::handle event,
+                                 FunctionRef<void(std::string_view, const nb::object&)> action) const {
+  for (const auto& [name, array] : outputs) {
+    const auto found = std::ranges::find(passed_, name, &Passed::name);
+    const Passed* passed = found != passed_.end() ? &*found : nullptr;
+    const ir::Variable* separated = own_.find_separated(name);
+    if (separated == nullptr || (passed != nullptr && !passed->is_part)) {
+      action(name, output(passed, array, event));
+      continue;
+    }
+    for (std::size_t at = 0; const Part& part : parts_of(array, *separated)) {
+      action(part.name,
+             passed != nullptr ? output(passed + at, parts_.at(name)[at], event) : output(nullptr, part.view, event));
+      ++at;
+    }
+  }
+}
+
+nb::object PythonCall::output(const Passed* passed, const Array& array, nb::handle event) const {
+  const Kind kind = passed != nullptr ? passed->kind : Kind::other;
   if (kind == Kind::numpy) write_back(passed->object, array);
   if (kind == Kind::pyopencl) note_write(passed->object, array.device(), event);
   if (kind == Kind::numpy || (kind > Kind::numpy && new_outputs_ != Kind::numpy)) return nb::borrow(passed->object);

@@ -14,13 +14,16 @@ namespace {
 /// One kernel on whichever devices it is called on.
 class AnyExecutor {
  public:
-  /// `kernel_for` gives the kernel for a device. `home` serves a call that names no device: a queue, a device or
-  /// a device's id.
-  AnyExecutor(nb::object kernel_for, nb::object home, bool returns_dict)
-      : kernel_for_(std::move(kernel_for)), home_(std::move(home)), returns_dict_(returns_dict) {}
+  /// `kernel_for` gives `kernel` with the schedule for a device. `home` serves a call that names no device: a
+  /// queue, a device or a device's id.
+  AnyExecutor(const Kernel& kernel, nb::object kernel_for, nb::object home, bool returns_dict)
+      : own_keywords_(kernel),
+        kernel_for_(std::move(kernel_for)),
+        home_(std::move(home)),
+        returns_dict_(returns_dict) {}
 
-  nb::tuple call(nb::handle queue, const nb::kwargs& keywords) {
-    PythonCall call(keywords, queue);
+  nb::tuple call(const nb::args& positional, const nb::kwargs& keywords) {
+    PythonCall call(own_keywords_, positional, keywords);
     const std::optional<Device> named = call.named_device();
     const Device device = named ? *named : call.adopt(home_);
     const Built built = built_for(device);
@@ -28,7 +31,10 @@ class AnyExecutor {
     std::optional<Outputs> outputs;
     try {
       const Event event = without_gil([&] {
-        return device.record([&] { outputs.emplace(built.executor.on(allocating, Span())(call.arguments(), Span())); });
+        return device.record([&] {
+          outputs.emplace(built.executor.on(allocating, Span())(call.arguments(), Span()));
+          call.update_parts(*outputs);
+        });
       });
       return call.results(*outputs, event, returns_dict_);
     } catch (const Error& failure) {
@@ -55,6 +61,7 @@ class AnyExecutor {
     return built;
   }
 
+  OwnKeywords own_keywords_;
   nb::object kernel_for_, home_;
   bool returns_dict_;
   std::vector<Built> built_;  // guarded by the GIL
@@ -70,8 +77,8 @@ void bind_executor(nb::module_& module) {
       .def("seconds", &Event::seconds, unlocked, "Waits, and gives the time that it took by the device's clock.");
 
   nb::class_<AnyExecutor>(module, "Executor")
-      .def(nb::init<nb::object, nb::object, bool>())
-      .def("__call__", &AnyExecutor::call, "queue"_a = nb::none(), "arguments"_a);
+      .def(nb::init<const Kernel&, nb::object, nb::object, bool>())
+      .def("__call__", &AnyExecutor::call);
 }
 
 }  // namespace loopwright::python

@@ -4,10 +4,12 @@
 #include <nanobind/stl/vector.h>
 
 #include "bindings.hpp"
+#include "loopwright/codegen/function_texts.hpp"
 #include "loopwright/codegen/generate_code.hpp"
 #include "loopwright/fortran/reader.hpp"
 #include "loopwright/ir/dependency_graph.hpp"
 #include "loopwright/ir/kernel_text.hpp"
+#include "loopwright/lower/lower.hpp"
 #include "loopwright/runtime/tunable.hpp"
 #include "loopwright/transforms/catalog.hpp"
 
@@ -18,6 +20,12 @@ GeneratedCode generate(const Kernel& kernel, const std::string& target) {
   GeneratedCode code = without_gil([&] { return generate_code(kernel, parse_target(target)); });
   for (const Diagnostic& warning : code.warnings) warn_in_python(warning);
   return code;
+}
+
+nb::tuple function_texts(const Kernel& kernel, const std::string& target) {
+  const codegen::FunctionTexts texts =
+      without_gil([&] { return codegen::function_texts(lower::lower(*kernel, {.target = parse_target(target)})); });
+  return nb::make_tuple(texts.declarations, texts.bodies);
 }
 
 nb::list functions_of(const GeneratedCode& code) {
@@ -89,6 +97,7 @@ void bind_kernels(nb::module_& module) {
       .def_prop_ro("device_code", [](const GeneratedCode& code) { return to_str(code.device_code); })
       .def_prop_ro("functions", &functions_of);
   module.def("generate_code", &generate);
+  module.def("function_texts", &function_texts);
   module.def("dependency_graph", [](const Kernel& kernel) { return to_str(get_dot_dependency_graph(kernel)); });
   module.def("read_source", &read_source, "path"_a.none());
   module.def("split_fortran", &split_fortran, "source"_a.none(), "filename"_a);

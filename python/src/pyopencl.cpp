@@ -15,7 +15,7 @@ struct Api {
   static nb::handle find(const char* name) { return from_package("_pyopencl", name).release(); }
 
   nb::handle queue_type = find("CommandQueue"), context_type = find("Context"), event_type = find("Event");
-  nb::handle object_type = find("MemoryObjectHolder"), svm_type = find("SVMPointer");
+  nb::handle object_type = find("MemoryObjectHolder"), svm_type = find("SVMPointer"), image_type = find("Image");
   nb::handle wrap_event = find("wrap_event"), wrap_buffer = find("wrap_buffer");
   nb::handle new_array = find("new_array"), new_queue = find("new_queue");
 };
@@ -126,6 +126,8 @@ Wrapped remember(nb::handle array, Wrapped wrapped) {
 }  // namespace
 
 bool is_pyopencl_queue(nb::handle object) { return is_imported() && is_a(object, api().queue_type); }
+
+bool is_pyopencl_image(nb::handle object) { return is_imported() && is_a(object, api().image_type); }
 
 nb::object queue_in(nb::handle place) {
   return is_imported() && is_a(place, api().context_type) ? api().new_queue(place) : nb::borrow(place);

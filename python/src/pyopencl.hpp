@@ -12,6 +12,7 @@
 namespace loopwright::python {
 
 bool is_pyopencl_queue(nb::handle object);
+bool is_pyopencl_image(nb::handle object);
 /// A new queue if `place` is a PyOpenCL context, and otherwise `place` itself.
 nb::object queue_in(nb::handle place);
 Device from_pyopencl_queue(nb::handle queue);

@@ -86,3 +86,49 @@ def test_nosync_can_be_listed_with_both_statements():
     kernel = lp.make_kernel("{:}", "a = 1 {id=first} \n b = a {id=second}")
     own = lp.add_nosync(kernel, "global", "first", "second", bidirectional=True).default_entrypoint
     assert [each.no_sync_with for each in own.instructions] == [{("second", "global")}, {("first", "global")}]
+
+
+def test_a_quotient_of_integers_that_loopy_would_truncate_is_warned_of(recwarn):
+    def result(text):
+        return outputs(lp.make_kernel("{:}", text, [lp.GlobalArg("x", np.int32, ()), ...]), a=7, b=2)[0]
+
+    assert [result("x = 4*a/b"), result("x = 4*(a//b)"), result("x = 4*(float64(a)/b)")] == [14, 12, 14]
+    assert not recwarn
+    with pytest.warns(lp.LoopyWarning, match="'a/b' keeps its fraction"):
+        assert result("x = 4*(a/b)") == 14
+
+
+def test_two_prefetches_may_share_a_temporary_at_once_if_they_fetch_the_same():
+    def fetched_together(second):
+        kernel = lp.make_kernel("{[i, j]: 0<=i,j<3}", ["x[i] = a[i] {id=one}", f"y[j] = 2*{second}[j] {{id=two}}"])
+        kernel = lp.add_prefetch(kernel, "a", "i", within="id:one", temporary_name="t", prefetch_insn_id="early")
+        kernel = lp.add_prefetch(kernel, second, "j", within="id:two", temporary_name="t", prefetch_insn_id="late")
+        return lp.add_dependency(lp.add_dependency(kernel, "id:late", "id:early"), "id:one", "id:late")
+
+    a = np.arange(3)
+    np.testing.assert_array_equal(outputs(fetched_together("a"), a=a), [a, 2 * a])
+    with pytest.raises(lp.LoopyError, match="see another value"):
+        outputs(fetched_together("b"), a=a, b=a + 1)
+
+
+@pytest.mark.parametrize(("dtype", "row"), [(np.float64, 9), (np.float32, 9), (np.int8, 12)])
+def test_rows_of_local_arrays_are_padded_against_bank_conflicts(dtype, row):
+    kernel = lp.add_dtypes(lp.make_kernel("{[i, j]: 0<=i,j<8}", "out[i, j] = a[j, i]"), {"a": dtype})
+    kernel = lp.add_prefetch(lp.tag_inames(kernel, "i:l.1, j:l.0"), "a", "i, j", default_tag="l.auto")
+    kernel = lp.transform.data.add_padding_to_avoid_bank_conflicts(kernel, object())
+    assert kernel.default_entrypoint.temporary_variables["a_fetch"].dim_tags[0].stride == row
+    a = np.arange(64, dtype=dtype).reshape(8, 8)
+    np.testing.assert_array_equal(outputs(kernel, a=a)[0], a.T)
+
+
+def test_a_header_and_a_body_make_up_a_kernel(cl, queue):
+    kernel = lp.make_kernel("{[i]: 0<=i<3}", "out[i] = 5*i", name="ramp")
+    (declaration,) = lp.generate_header(kernel)
+    program = cl.Program(queue.context, declaration.removesuffix(";") + lp.generate_body(kernel)).build()
+    out = cl.array.zeros(queue, 3, np.int32)
+    program.ramp(queue, (1,), (1,), out.data)
+    assert out.get().tolist() == [0, 5, 10]
+    twice = lp.make_kernel("{:}", "x = 1 \n ... gbarrier \n y = x", seq_dependencies=True)
+    assert [len(lp.generate_header(twice.copy(target=target))) for target in (lp.CudaTarget(), C)] == [2, 1]
+    with pytest.raises(lp.LoopyError, match="2 launches"):
+        lp.generate_body(twice)

@@ -43,7 +43,7 @@ class LoopKernel(Handle, Taggable):
 
         return make_program(self)
 
-    def __call__(self, *args: Any, **kwargs: Any) -> tuple[Any, Any]:
+    def __call__(self, /, *args: Any, **kwargs: Any) -> tuple[Any, Any]:
         """Runs it, as the program that has it as its entry point."""
         return self._program(*args, **kwargs)
 

@@ -20,12 +20,15 @@ class ExecutorBase(_core.Executor):
     :arg wait_for: events that the kernel runs after
     :arg allocator: PyOpenCL's, for the outputs that are returned as PyOpenCL arrays and for global temporaries
     :arg out_host: whether outputs come back as NumPy arrays; by default they do if all arrays passed are NumPy's
+
+    If the kernel has an argument with one of these names, or named `queue`, the keyword is that argument.
     """
 
     def __init__(self, t_unit: Handle, context: Any = None, entrypoint: str | None = None) -> None:
         # A copy, as the kernel keeps its executor and the collector cannot see a cycle through the extension.
         self.t_unit = type(t_unit)(core_of(t_unit, entrypoint), t_unit._extras)
-        super().__init__(self.t_unit._core_on, _home(t_unit, context), bool(t_unit._extras.options.return_dict))
+        returns_dict = bool(t_unit._extras.options.return_dict)
+        super().__init__(t_unit._core, self.t_unit._core_on, _home(t_unit, context), returns_dict)
 
     def get_code(self, entrypoint: str | None = None, arg_to_dtype: Mapping[str, Any] | None = None) -> str:
         """The source for the kernel's target, with these types for its arguments."""

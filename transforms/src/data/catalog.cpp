@@ -1,4 +1,5 @@
 #include "catalog_lists.hpp"
+#include "data/bank_conflicts.hpp"
 #include "data/describe.hpp"
 #include "loops/restructuring.hpp"
 
@@ -23,6 +24,7 @@ script::Functions data_functions() {
       describe_split_array_dim(),
       describe_add_padding(),
       describe_find_padding_multiple(),
+      describe_add_padding_to_avoid_bank_conflicts(),
       describe_concatenate_arrays(),
       describe_change_arg_to_image(),
       describe_set_temporary_address_space(),

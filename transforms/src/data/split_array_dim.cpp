@@ -76,7 +76,7 @@ script::Function describe_split_array_dim() {
       "split_array_dim", "Splits array axes as `split_array_axis` does, and the inames that subscript them.",
       Positional{"arrays_and_axes", "`(array, axis)` or `(array, axis, order)`, or a list of those"},
       Positional{"count", "the length of a block"}, Positional{"auto_split_inames", "split the inames", Value(true)},
-      Positional{"split_kwargs", "keywords for `split_iname`", Value()},
+      Positional{"split_kwargs", "keywords for `split_iname`", Value()}, Alias{"split_arg_axis"},
       Example{"{[i]: 0<=i<12}", "out[i] = 2*a[i]", R"(split_array_dim(("a", 0), 4))"});
 }
 
