@@ -220,10 +220,11 @@ class Tuner {
 
   Error no_winner() const {
     if (interrupts_.any()) return error({}, "tuning was interrupted before any candidate had been timed");
-    Error fault = error({}, "none of the {} candidates that were tried works", tried_.size());
+    Error fault = error({}, "no candidate works, of {} that were tried", tried_.size());
     for (std::size_t at = 0; at < std::min<std::size_t>(3, tried_.size()); ++at) {
       const TuneCandidate& each = tried_[at].candidate;
-      fault = fault.note({}, fmt::format("{}: {}: {}", as_flags(each.values), name_of(each.fate), each.reason));
+      fault = fault.note({}, fmt::format("{}: {} ({})", name_of(each.fate), each.reason,
+                                         each.values.empty() ? "the defaults" : as_flags(each.values)));
     }
     const bool is_slow = any_of(tried_, [](const Entry& entry) { return entry.candidate.fate == Fate::timed_out; });
     return fault.help(is_slow ? "give smaller sizes, or a longer --timeout"

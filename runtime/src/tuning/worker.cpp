@@ -15,6 +15,13 @@ namespace {
 
 using Fate = TuneCandidate::Fate;
 
+/// Proving a schedule right can take longer than all the rest, and need be done only once. The source stays the same.
+Kernel without_proofs(const Kernel& kernel) {
+  ir::KernelData data = *kernel;
+  data.options.check_schedule = false;
+  return data;
+}
+
 class Examiner {
  public:
   explicit Examiner(Setup setup) : setup_(std::move(setup)), device_(Device::open(setup_.device, Span())) {
@@ -52,13 +59,13 @@ class Examiner {
     return {parameters, setup_.seed, setup_.tolerance, /*timing_seconds=*/0, {}, /*quiet=*/true};
   }
 
-  /// Either way, the cache then has the kernel for the worker that times it.
+  /// The choice of sizes lowers the kernel, with its proofs. In the end the cache has it for the worker that times it.
   Verdict check(const Kernel& kernel) const {
     const std::optional<Arguments> small = affordable_parameters(setup_.reference, kernel, device_, setup_.parameters);
     if (small) {
-      auto_test_vs_ref(setup_.reference, kernel, device_, options_with(*small), Span());
+      auto_test_vs_ref(setup_.reference, without_proofs(kernel), device_, options_with(*small), Span());
     } else {
-      Specializations executor(kernel, device_, {});
+      Specializations executor(without_proofs(kernel), device_, {});
       executor.foresee(arguments_for(kernel, setup_.parameters), Specializations::Inputs::optional).code->module();
     }
     return {.has_met_reference = small.has_value()};
@@ -87,7 +94,7 @@ class Examiner {
 
   Binding run_once(const Kernel& kernel) const {
     const Arguments arguments = arguments_like(kernel, *inputs_, setup_.parameters, sizes_);
-    return Trial(kernel, device_, arguments).run(arguments);
+    return Trial(without_proofs(kernel), device_, arguments).run(arguments);
   }
 
   Setup setup_;
