@@ -29,7 +29,7 @@ def test_links_lead_somewhere(page):
 
 
 @pytest.mark.parametrize(
-    ("folder", "endings"), [("docs", {".md"}), ("examples", {".lpy", ".cpp", ".py", ".c", ".f90"})]
+    ("folder", "endings"), [("docs", {".md"}), ("examples", {".lpy", ".cpp", ".py", ".c", ".f90", ".floopy"})]
 )
 def test_an_index_lists_its_folder(folder, endings):
     index = ROOT / folder / "README.md"
