@@ -22,14 +22,21 @@ std::optional<std::string_view> comment_in(std::string_view line, bool takes_let
   return is_comment ? std::optional(line.substr(start + 1)) : std::nullopt;
 }
 
-/// A block may call for blocks in a string, and a string can be made to hold itself.
-void require_shallow(const Span& source) {
-  constexpr int most_levels = 32;
-  int levels = 0;
-  for (Span outer = source; outer; outer = outer.source->given_at) {
-    if (++levels > most_levels) throw error({}, "Fortran sources within transformation blocks nest too deeply");
+/// A script may run the blocks of a string, and a string can be made to run itself.
+class Nesting {
+ public:
+  Nesting() {
+    if (levels == most_levels) throw error({}, "Fortran sources within transformation blocks nest too deeply");
+    ++levels;
   }
-}
+  Nesting(const Nesting&) = delete;
+  Nesting& operator=(const Nesting&) = delete;
+  ~Nesting() { --levels; }
+
+ private:
+  static constexpr int most_levels = 8;
+  static inline thread_local int levels = 0;
+};
 
 /// Of a list, the last is the entry point.
 Kernel kernel_of(const Value& result) {
@@ -100,7 +107,7 @@ Parts split_blocks(const Span& source) {
 
 Kernel run_blocks(const Span& source, const Span& prologue, const std::map<std::string, Value>& variables,
                   const script::Catalog& catalog) {
-  require_shallow(source);
+  const Nesting nesting;
   script::Evaluator evaluator(catalog);
   for (const auto& [name, value] : variables) evaluator.assign(name, value);
   return run(split_blocks(source), prologue, evaluator, script::Steps::all);

@@ -107,7 +107,8 @@ class Binder {
     }
     if (is_element) return from_element(dummy, actual, ranges);
     const Expr section = bounded(dummy, actual);
-    return is_whole_array(actual) && section->operands == actual->operands ? array.as_name(actual->span) : section;
+    const bool is_whole = is_whole_array(actual) && section->operands == actual->operands && dummy.axes.back().upper;
+    return is_whole ? array.as_name(actual->span) : section;
   }
 
   /// An element stands for the block that starts there.
@@ -127,8 +128,6 @@ class Binder {
     const Expr length = length_of(dummy.axes.back());
     if (length && range.step == 1 && (ir::to_affine(length) || !range.last)) {
       last_axis = as_subscript({range.first, index_sum(range.first, 1, index_sum(length, -1, ir::integer(1)))});
-    } else if (!range.last) {
-      throw error(section->span, "neither side of this call declares the length of '{}'", section->symbol);
     }
     return ir::load(section->symbol, std::move(subscripts)).typed(section->dtype).at(section->span);
   }

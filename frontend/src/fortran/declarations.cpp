@@ -344,7 +344,8 @@ class Reader {
         throw error(entity.name.span, "an array with values needs a constant size, from 1 to {}", most_values);
       size *= length;
     }
-    if (values.fills_all) return entity.values.assign(static_cast<std::size_t>(size), values.list[0]);
+    if (!entity.axes.empty()) entity.values = map_to_vector(values.list, as_literal);
+    if (values.fills_all) return entity.values.resize(static_cast<std::size_t>(size), Expr(entity.values[0]));
     if (size != given)
       throw error(values.list[0]->span, "'{}' takes {} values, but is given {}", entity.name, size, given);
   }

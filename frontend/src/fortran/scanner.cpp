@@ -118,10 +118,9 @@ Error Scanner::unexpected(std::string_view what) const {
   const std::string_view text = rest();
   const std::size_t start = position();
   if (text.empty()) return error(line_->span(start, start), "expected {}, but the statement ends", what);
-  if (text[0] < ' ' || text[0] > '~') {
-    return error(line_->span(start, start + 1), "expected {}, but found a character that is not Fortran's", what);
-  }
-  const std::size_t length = std::clamp<std::size_t>(skip(text, 0, is_in_name), 1, 63);
+  const auto is_foreign = [](char character) { return static_cast<unsigned char>(character) > 127; };
+  const std::size_t word = is_foreign(text[0]) ? skip(text, 0, is_foreign) : skip(text, 0, is_in_name);
+  const std::size_t length = std::clamp<std::size_t>(word, 1, 60);
   return error(line_->span(start, start + length), "expected {}, but found '{}'", what, text.substr(0, length));
 }
 

@@ -91,6 +91,10 @@ Entity& Scope::mention(const Name& name) {
   if (entity == nullptr) {
     entity = &declare(name);
     const bool is_implicit = static_cast<bool>(implicit_types[static_cast<std::size_t>(name.key[0] - 'a')]);
+    if (host_ != nullptr && host_->unit.kind != Unit::Kind::module) {
+      throw error(name.span, "'{}' is not declared, so it may be a variable of '{}'", name, host_->unit.name)
+          .help("declare it here, or pass it as an argument");
+    }
     if (!is_implicit && program.takes_undeclared()) entity->role = Role::undeclared;
   }
   if (entity->is_external) throw error(name.span, "'{}' is a procedure, and no value", name);

@@ -189,4 +189,14 @@ std::optional<Expr> as_constant(const Expr& value) {
   return require_modest(ir::rewrite(value, with_reals_folded).at(value->span));
 }
 
+Expr as_literal(const Expr& constant) {
+  if (constant.is(Kind::literal)) return constant;
+  const bool is_pair = constant.is(Kind::construct);
+  if (!constant->dtype.is_complex() || !(is_pair || constant.is(Kind::cast)))
+    throw error(constant->span, "cannot work out this element of a constant array").help("write it as a number");
+  const auto part = [&](std::size_t at) { return as_complex(as_literal(constant[at])->value); };
+  const std::complex<double> value = is_pair ? std::complex(part(0).real(), part(1).real()) : part(0);
+  return ir::literal(value, constant->dtype).at(constant->span);
+}
+
 }  // namespace loopwright::fortran

@@ -40,5 +40,7 @@ Expr index_sum(const Expr& left, std::int64_t factor, const Expr& right);
 
 /// The value of a constant expression, worked out as far as we can; nothing if it depends on a variable.
 std::optional<Expr> as_constant(const Expr& value);
+/// Such a value as one number, for a table.
+Expr as_literal(const Expr& constant);
 
 }  // namespace loopwright::fortran

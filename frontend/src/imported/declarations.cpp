@@ -58,7 +58,7 @@ class Declarer {
         add_line(temporaries, "temporary", variable);
       }
     }
-    Declarations result{.assumptions = assumptions()};
+    Declarations result{.assumptions = assumptions(), .needed_lengths = needed_lengths_};
     if (!result.assumptions.is_plainly_everything()) {
       result.lines.push_back({fmt::format("assume {}", result.assumptions), {}});
     }
@@ -124,7 +124,7 @@ class Declarer {
     if (const Expr& declared = array.axes[axis].length) {
       if (Expr length = formula(declared)) return length;
     }
-    if (Expr length = needed_length(array, axis)) return length;
+    if (Expr length = needed_length(array, axis)) return needed_lengths_[array.name] = length;
     if (array.role == Role::local || !is_entry_point_) return {};
     sizes_.push_back(scope_.fresh_name(array.name.str() + "_length"));
     return ir::name(sizes_.back());
@@ -182,9 +182,11 @@ class Declarer {
         }
         if (!outside.meets(access->place.where)) continue;
         scope_.hazards.push_back(
-            {outside, access->place,
-             error(access->element->span, "this element is outside '{}', whatever the sizes are", array.name)
-                 .note(array.span, fmt::format("it is declared here, and has the shape [{}]", join(shape)))});
+            {outside,
+             access->place,
+             {access->element->span,
+              fmt::format("this element is outside '{}', whatever the sizes are", array.name),
+              {{array.span, fmt::format("it is declared here, and has the shape [{}]", join(shape))}}}});
       }
     }
   }
@@ -216,8 +218,9 @@ class Declarer {
       const std::optional<Set> cells = cells_of(*access, cell);
       if (access->is_write || access->place.depends_on_data || !cells || written.includes(*cells)) continue;
       scope_.hazards.push_back(
-          {*cells - written, access->place,
-           error(access->element->span, "this reads an element of '{}' that nothing assigns", array.name)});
+          {*cells - written,
+           access->place,
+           {access->element->span, fmt::format("this reads an element of '{}' that nothing assigns", array.name)}});
     }
   }
 
@@ -240,6 +243,7 @@ class Declarer {
   bool is_entry_point_;
   Symbols sizes_;  ///< the routine's own, and the lengths that only a call can tell
   std::map<Symbol, std::vector<const Access*>> accesses_;
+  std::map<Symbol, Expr> needed_lengths_;
 };
 
 }  // namespace

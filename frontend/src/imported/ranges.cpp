@@ -146,7 +146,7 @@ class RangeFinder {
     if ((wraps & entry.where).project_onto(scope_.sizes()).includes(entry.where.project_onto(scope_.sizes()))) {
       return false;
     }
-    scope_.hazards.push_back({wraps, entry, error(span_, "a bound of this loop is unsigned, and would be below 0")});
+    scope_.hazards.push_back({wraps, entry, {span_, "a bound of this loop is unsigned, and would be below 0"}});
     return true;
   }
 

@@ -16,7 +16,7 @@ struct Access {
 struct Hazard {
   poly::Set points;
   Place place;
-  Error refusal;  ///< for when all calls have them
+  Diagnostic refusal;  ///< for when all calls have them
 };
 
 struct Line {

@@ -221,6 +221,29 @@ class BodyWriter {
     return fmt::format("{}[{}]", argument->symbol, join(subscripts));
   }
 
+  /// Ends the last slice of an argument where the callee's subscripts do, if the callee declares no length.
+  Expr with_needed_length(const Call& call, std::size_t position, const Place& place) const {
+    const std::vector<Parameter>& parameters = callees_.at(call.routine);
+    const Expr &part = call.arguments[position], &needed = parameters[position].needed_length;
+    ir::Exprs subscripts = part->operands;
+    const auto last = std::find_if(subscripts.rbegin(), subscripts.rend(), frontend::as_slice);
+    if (last == subscripts.rend()) return part;
+    frontend::Slice slice = *frontend::as_slice(*last);
+    if (needed && slice.start && !slice.step) {
+      ir::Substitution given;
+      for (std::size_t at = 0; at < parameters.size(); ++at)
+        given.emplace(parameters[at].variable.name, call.arguments[at]);
+      const auto typed = [&](const Expr& node) { return node->dtype ? node : node.typed(slice.start->dtype); };
+      const Expr stop = ir::rewrite(slice.start + ir::substitute(needed, given), typed);
+      if (place.affine(stop)) slice.stop = stop;
+    }
+    if (!slice.stop &&
+        !scope_.variable(part->symbol).axes[static_cast<std::size_t>(subscripts.rend() - last - 1)].length)
+      throw error(part->span, "cannot tell how much of '{}' this call passes", part->symbol).help("declare its length");
+    *last = frontend::slice(slice);
+    return ir::with_operands(part, std::move(subscripts));
+  }
+
   /// The two far corners of a part that is passed count as accesses, so that the assumptions keep them in the array.
   void note_corners(const Expr& part, Place place) {
     ir::Exprs first = part->operands, last = first;
@@ -250,7 +273,10 @@ class BodyWriter {
       if (!argument.is(Kind::name) && !argument.is(Kind::load)) {
         argument = saved(argument, formal.name.str(), formal.dtype, statement.span, place);
       }
-      if (argument.is(Kind::load)) note_corners(argument, place);
+      if (argument.is(Kind::load)) {
+        argument = with_needed_length(call, at, place);
+        note_corners(argument, place);
+      }
       const std::string text = part_text(argument, parameter, place);
       if (parameter.is_input) {
         operands.push_back(text);

@@ -93,7 +93,7 @@ class FileWriter {
     }
     const Declarations declarations = write_declarations(scope, is_entry_point);
     if (is_entry_point) sizes_ = sizes_text(scope, declarations.assumptions);
-    callees_.emplace(routine.name, parameters_of(scope));
+    callees_.emplace(routine.name, parameters_of(scope, declarations));
 
     if (!file_.text.empty()) add({{}}, "");
     add({{fmt::format("{} {}{}", is_entry_point ? "kernel" : "function", routine.name, keywords(scope)), routine.span}},
@@ -114,12 +114,15 @@ class FileWriter {
     return words.empty() ? "" : fmt::format("({})", join(words));
   }
 
-  static std::vector<Parameter> parameters_of(const Scope& scope) {
+  static std::vector<Parameter> parameters_of(const Scope& scope, const Declarations& declarations) {
     std::vector<Parameter> parameters;
     for (const Variable& variable : scope.variables()) {
       const bool is_output = scope.written.contains(variable.name);
       if (variable.role == Variable::Role::local) continue;
       parameters.push_back({variable, scope.read.contains(variable.name) || !is_output, is_output});
+      if (const auto found = declarations.needed_lengths.find(variable.name);
+          found != declarations.needed_lengths.end())
+        parameters.back().needed_length = found->second;
     }
     return parameters;
   }

@@ -16,6 +16,7 @@ using NameSet = std::set<Symbol>;
 struct Parameter {
   Variable variable;
   bool is_input = false, is_output = false;
+  ir::Expr needed_length;  ///< of an axis that the source leaves open, if the subscripts tell it
 };
 using Callees = std::map<Symbol, std::vector<Parameter>>;
 

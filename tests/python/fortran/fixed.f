@@ -19,5 +19,17 @@ c     between two parts
 	 Y(I) = DABS(Y(I))
 	1 * DO30 - ONE
    30 END DO
+      CALL GEMV(M, N, A, LDA, X, Y)
       RETURN
+      END
+C     No array here says how long it is.
+      SUBROUTINE GEMV(M, N, A, LDA, X, Y)
+      REAL*8 A(LDA, *), X(*), Y(*)
+      DO 10 J = 1, N
+   10 CALL DAXPY(M, X(J), A(1, J), Y)
+      END
+      SUBROUTINE DAXPY(N, DA, DX, DY)
+      REAL*8 DA, DX(*), DY(*)
+      DO 10 I = 1, N
+   10 DY(I) = DY(I) + DA*DX(I)
       END

@@ -111,11 +111,14 @@ subroutine case_complex(n, z, w, r)
   complex w(n)
   real*8 r(n)
   complex(8), parameter :: unit = (0, 1d0)
+  complex :: turns(2, 0:1) = reshape([(1.5, -2.0), (0.0, 1.0), (-1.0, 0.0), (0.1, 3.0)], [2, 2])
+  logical :: counts(2) = (/.true., .false./)
   do i = 1, n
     z(i) = conjg(z(i))*unit + z(i)**2/(2.0, -1.0) + cmplx(r(i), i, kind=8) + w(i)
     r(i) = abs(z(i)) + aimag(z(i)) + real(z(i))
     r(i) = r(i) + z(i)
     w(i) = r(i)
+    if (counts(1 + mod(i/3, 2))) w(i) = turns(1 + mod(i, 2), mod(i/2, 2))
   end do
 end
 
