@@ -23,8 +23,8 @@ class GpuShapes {
         task_(nest.heaviest()),
         machine_(machine),
         around_(around),
-        group_(
-            std::min<std::int64_t>(256, static_cast<std::int64_t>(std::bit_floor(std::uint64_t(machine.work_items))))),
+        group_(std::min<std::int64_t>(
+            256, static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(machine.work_items))))),
         rest_(nest.parallel) {}
 
   Symbols write() {

@@ -13,6 +13,11 @@ namespace {
 
 using Kind = Nest::Kind;
 
+std::int64_t lanes_of(const Machine& machine, const Task& task) {
+  const auto lanes = static_cast<std::uint64_t>(std::max<std::int64_t>(machine.vector_bytes / task.element_bytes, 1));
+  return static_cast<std::int64_t>(std::bit_floor(lanes));
+}
+
 class ProcessorShapes {
  public:
   ProcessorShapes(Script& script, const Nest& nest, const Machine& machine, const Symbols& around)
@@ -21,8 +26,7 @@ class ProcessorShapes {
         task_(nest.heaviest()),
         machine_(machine),
         around_(around),
-        lanes_(std::max<std::int64_t>(
-            machine.vector_bytes / static_cast<std::int64_t>(std::bit_ceil(std::uint64_t(task_.element_bytes))), 1)) {
+        lanes_(lanes_of(machine, task_)) {
     for (const Symbol loop : nest.parallel)
       outer_.push_back({loop, task_.extents.at(loop), contains(task_.ragged, loop)});
   }
@@ -31,8 +35,8 @@ class ProcessorShapes {
     if (nest_.kind == Kind::tiles) return tiles();
     if (nest_.kind == Kind::fold) return fold();
     if (nest_.kind == Kind::spread) return spread();
-    if (nest_.kind == Kind::map)
-      return nest_.across ? blocks() : task_.folded.empty() && nest_.reduced.empty() ? map() : strips();
+    if (nest_.kind == Kind::map && (!task_.folded.empty() || !nest_.reduced.empty())) return strips();
+    if (nest_.kind == Kind::map) return nest_.across ? blocks() : map();
     if (!nest_.is_launched) return task_.loops;
     announce("keeps its order");
     return finish(nest_.reduced);
@@ -104,12 +108,14 @@ class ProcessorShapes {
     return !nest_.is_launched || task_.extent_of(without(nest_.parallel, {loop})) >= 4.0 * machine_.cores;
   }
 
-  /// The longest power of two, up to `longest`, that leaves each thread some pieces of the loop.
+  /// The longest power of two, up to `longest`, whose pieces of the loop the threads can share about evenly.
   std::int64_t chunk_of(Symbol loop, std::int64_t longest) const {
+    const auto is_even = [&](std::int64_t length) {
+      const double rounds = task_.extents.at(loop) / static_cast<double>(length * machine_.cores);
+      return contains(task_.ragged, loop) ? rounds >= 3 : rounds >= 0.8 * std::ceil(rounds);
+    };
     std::int64_t length = longest;
-    while (!has_enough_without(loop) && length > 2 * lanes_ &&
-           task_.extents.at(loop) < 3.0 * static_cast<double>(length * machine_.cores))
-      length /= 2;
+    while (!has_enough_without(loop) && length > 2 * lanes_ && !is_even(length)) length /= 2;
     return length;
   }
 
@@ -147,12 +153,19 @@ class ProcessorShapes {
     move_innermost(nest_.inner);
     if (bytes <= cache_bytes || task_.extent_of(reduction) <= 32 || !is_contiguous(task_, nest_.inner)) {
       strip(nest_.inner);
-    } else {
-      const std::int64_t chunk = chunk_of(nest_.inner, 1024);
-      split_outer(nest_.inner, script_.param("STRIP", chunk, {128, 256, 512, 1024, 2048}), chunk, {"inner", "ilp.seq"});
+      return finish(reduction);
     }
+    const std::int64_t chunk = chunk_of(nest_.inner, 1024);
+    const std::string length = script_.param("STRIP", chunk, {16, 32, 64, 128, 256, 512, 1024, 2048});
+    const Symbol results = split_outer(nest_.inner, length, chunk, {"inner", "ilp.seq"}).inner;
+    // Some streams at once keep more of memory busy, and share the load and store of each result.
+    const Script::Split terms = script_.split(reduction.back(), streams(), {"outer"}, {"row", "ilp"}, {}, true);
+    reduction.back() = terms.outer;
+    append(reduction, Symbols{results, terms.inner});
     return finish(reduction);
   }
+
+  std::string streams() { return script_.param("STREAMS", 4, {1, 2, 4, 8}); }
 
   /// Each statement runs some iterations of the loop at a time: as vectors, or else to overlap their latencies.
   void strip(Symbol loop) {
@@ -180,7 +193,7 @@ class ProcessorShapes {
     announce(fmt::format("reduces along '{}' with a partial result in each lane", nest_.inner));
     Symbol loop = nest_.inner;
     const bool has_rows = !outer_.empty() && outer_.back().extent >= 8 && !contains(task_.ragged, nest_.inner);
-    if (has_rows) split_outer(outer_.back().name, script_.param("STREAMS", 4, {1, 2, 4, 8}), 4, {"row", "ilp"});
+    if (has_rows) split_outer(outer_.back().name, streams(), 4, {"row", "ilp"});
     if (outer_.empty() && nest_.is_launched)
       loop = script_.split(loop, std::to_string(chunk_of(loop, 65536)), {"outer", "g.0"}, {"inner"}).inner;
     const Symbol rounds = script_
