@@ -38,13 +38,14 @@ endforeach()
 add_custom_command(OUTPUT ${package}/__init__.pyi
                    COMMAND Python::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/write_stubs.py ${CMAKE_CURRENT_BINARY_DIR}
                    COMMAND Python::Interpreter -m compileall -q ${package}  # as pip does
-                   DEPENDS loopwright_python write_stubs.py loopwright/__init__.py)
+                   DEPENDS loopwright_python write_stubs.py loopwright/__init__.py loopwright/_paths.py)
 add_custom_target(loopwright_python_stubs ALL DEPENDS ${package}/__init__.pyi)
 
 # The wheel takes the Python files from the source tree; see pyproject.toml.
 if(SKBUILD)
   install(TARGETS loopwright_python LIBRARY DESTINATION loopwright COMPONENT python)
-  install(FILES ${package}/__init__.pyi DESTINATION loopwright COMPONENT python)
+  install(DIRECTORY ${package}/ DESTINATION loopwright COMPONENT python
+          FILES_MATCHING PATTERN *.pyi PATTERN _core.pyi EXCLUDE PATTERN __pycache__ EXCLUDE)
   install(TARGETS loopwright_cli RUNTIME DESTINATION ${SKBUILD_SCRIPTS_DIR} COMPONENT python)
   if(TARGET loopwright_import_c)
     install(TARGETS loopwright_import_c RUNTIME DESTINATION ${SKBUILD_SCRIPTS_DIR} COMPONENT python)

@@ -1,4 +1,5 @@
-"""Writes the package's `__init__.pyi`, with the functions of the catalog, which have no source to read.
+"""Writes the package's `__init__.pyi`, with the functions of the catalog, which have no source to read, and
+a stub for each submodule that has no file.
 
 The build runs it with the folder that holds the package as its argument.
 """
@@ -14,7 +15,7 @@ from pathlib import Path
 sys.path.insert(0, sys.argv[1])
 
 import loopwright
-from loopwright import _catalog, _core
+from loopwright import _catalog, _core, _paths
 
 HEAD = '''# Written by the build.
 
@@ -83,6 +84,9 @@ def main() -> None:
     lines = [HEAD, *submodules(package), *imports((package / "__init__.py").read_text(encoding="utf-8"))]
     lines += (definition(name, _catalog.entries[name]) for name in sorted(own))
     (package / "__init__.pyi").write_text("\n".join(lines) + "\n", encoding="utf-8")
+    for path in _paths.PATHS:
+        stub = package.parent.joinpath(*path.split(".")).with_suffix(".pyi")
+        stub.write_text("# Written by the build.\n\nfrom loopwright import *\n", encoding="utf-8")
 
 
 if __name__ == "__main__":

@@ -67,6 +67,7 @@ from loopwright.kernel.tools import (
     get_subkernels,
     has_schedulable_iname_nesting,
 )
+from loopwright.library import reduction as _reduction
 from loopwright.options import Options
 from loopwright.statistics import (
     CountGranularity,
@@ -100,6 +101,7 @@ from loopwright.target import (
 )
 from loopwright.target.execution import CompiledKernel, ExecutorBase
 from loopwright.tools import Optional
+from loopwright.transform import iname as _iname
 from loopwright.transform.callable import (
     register_callable,
     register_function_manglers,

@@ -7,13 +7,14 @@ from functools import partial
 from types import ModuleType
 from typing import Any
 
-_PATHS = {
+_NAMES = {
     "": "preprocess schedule type_inference",
     ".kernel": "creation",
     ".target": "c cuda opencl pyopencl",
-    ".transform": "add_barrier arithmetic batch buffer concatenate data diff fusion iname loop_fusion "
+    ".transform": "add_barrier arithmetic batch buffer concatenate data diff fusion loop_fusion "
     "pack_and_unpack_args padding parameter precompute privatize realize_reduction save subst",
 }
+PATHS = [f"loopwright{package}.{name}" for package, names in _NAMES.items() for name in names.split()]
 
 
 def from_top(module: str, name: str) -> Any:
@@ -24,9 +25,8 @@ def from_top(module: str, name: str) -> Any:
 
 
 def add_modules() -> None:
-    for package, names in _PATHS.items():
-        for name in names.split():
-            path = f"loopwright{package}.{name}"
-            module = sys.modules[path] = ModuleType(path, "Offers the names at the top of the package.")
-            vars(module)["__getattr__"] = partial(from_top, path)
-            setattr(sys.modules[f"loopwright{package}"], name, module)
+    for path in PATHS:
+        package, _, name = path.rpartition(".")
+        module = sys.modules[path] = ModuleType(path, "Offers the names at the top of the package.")
+        vars(module)["__getattr__"] = partial(from_top, path)
+        setattr(sys.modules[package], name, module)

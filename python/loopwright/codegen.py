@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from loopwright import _core
 from loopwright._handle import Handle, core_of
 from loopwright._highlight import as_html
+from loopwright._paths import from_top
 
 
 class GeneratedProgram(NamedTuple):
@@ -92,3 +93,7 @@ def show_dependency_graph(kernel: Handle, *args: object, **kwargs: object) -> st
         file.write(picture)
     webbrowser.open(f"file://{file.name}")
     return file.name
+
+
+def __getattr__(name: str) -> Any:
+    return from_top(__name__, name)

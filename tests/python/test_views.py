@@ -243,3 +243,25 @@ def test_no_part_of_any_type_crashes_a_copy(tiled):
             str(tiled.copy(**change(value)))
         except (lp.LoopyError, TypeError, ValueError, RecursionError) as refusal:
             assert "internal error" not in str(refusal)
+
+
+def test_a_reduction_may_be_an_object():
+    from loopwright.library.reduction import MaxReductionOperation, parse_reduction_op
+
+    largest = lp.Reduction(MaxReductionOperation(), "i", "a[i]")
+    assert largest.operation == parse_reduction_op("max") != parse_reduction_op("min")
+    assert parse_reduction_op("median") is None
+    assert lp.make_kernel("{[i]: 0<=i<n}", [lp.Assignment("top", largest)])(a=np.array([1, 7, 2]))[1][0] == 7
+
+
+def test_a_step_can_drop_the_inames_that_it_leaves_unused():
+    domains = ["{[i]: 0<=i<2}", "{[j]: 0<=j<2}", "{[k]: 0<=k<2}", "{[idle]: 0<=idle<2}"]
+    knl = lp.make_kernel(domains, ["x[i] = 1 {id=first}", "y[j] = sum(k, k)"])
+
+    @lp.transform.iname.remove_any_newly_unused_inames
+    def without_first(kernel):
+        return kernel.copy(instructions=kernel.instructions[1:])
+
+    own = knl.default_entrypoint
+    assert without_first(own).all_inames() == {"j", "k", "idle"}
+    assert without_first(own, remove_newly_unused_inames=False).all_inames() == {"i", "j", "k", "idle"}

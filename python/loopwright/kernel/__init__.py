@@ -192,10 +192,7 @@ class LoopKernel(Handle, Taggable):
     def iname_tags_of_type(
         self, iname: str, tag_type_or_types: Any, max_num: int | None = None, min_num: int | None = None
     ) -> frozenset[Any]:
-        tags = self.inames[iname].tags_of_type(tag_type_or_types)
-        if len(tags) < (min_num or 0) or (max_num is not None and len(tags) > max_num):
-            _core.refuse(f"'{iname}' has {len(tags)} tags of that type")
-        return tags
+        return data.filter_iname_tags_by_type(self.iname_tags(iname), tag_type_or_types, max_num, min_num)
 
     @property
     def iname_slab_increments(self) -> dict[str, tuple[int, int]]:

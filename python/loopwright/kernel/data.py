@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable
 from enum import IntEnum
 from functools import cached_property
 from typing import Any, ClassVar, TypeVar
@@ -270,6 +271,16 @@ class ForceSequentialTag(InameImplementationTag):
 
 class InOrderSequentialSequentialTag(InameImplementationTag):
     _text = "ord"
+
+
+def filter_iname_tags_by_type(
+    tags: Iterable[Any], tag_type: Any, max_num: int | None = None, min_num: int | None = None
+) -> frozenset[Any]:
+    """Those of that class, or of one of a tuple of classes. Their number is held against the limits."""
+    chosen = frozenset(tag for tag in tags if isinstance(tag, tag_type))
+    if len(chosen) < (min_num or 0) or (max_num is not None and len(chosen) > max_num):
+        _core.refuse(f"the loop has {len(chosen)} tags of that type")
+    return chosen
 
 
 def parse_tag(tag: str | None) -> InameImplementationTag | None:

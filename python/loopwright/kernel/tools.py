@@ -7,6 +7,7 @@ from typing import Any
 
 from loopwright import _core
 from loopwright._handle import Handle, core_of
+from loopwright._paths import from_top
 
 
 def get_global_barrier_order(kernel: Handle) -> tuple[str, ...]:
@@ -36,3 +37,7 @@ def get_iname_duplication_options(kernel: Handle) -> Iterator[Any]:
     """Always empty, since every nesting can be scheduled."""
     core_of(kernel)
     return iter(())
+
+
+def __getattr__(name: str) -> Any:
+    return from_top(__name__, name)

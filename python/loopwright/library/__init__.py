@@ -1,0 +1,1 @@
+"""What the kernel language has built in."""
