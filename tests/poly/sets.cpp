@@ -89,6 +89,25 @@ TEST_CASE("operations on two sets agree with their points") {
   CHECK((small ? one.holds_at(*small) : points_of(one).empty()));
 }
 
+TEST_CASE("projecting out the digits of a number agrees with a search") {
+  const Symbol low("low"), high("high");
+  // The digit takes three values, so the bases 2 and 4 overlap and leave gaps.
+  const std::int64_t base = GENERATE(2, 3, 4);
+  const Set digits = below(Affine(low) + 1, 3) & below(Affine(high) + 1, 2);
+  const Set set = Set(Generator(GENERATE(range(0, 30))).constraints()).substitute({{y, low + Affine(high) * base}}) &
+                  digits & cube();
+  INFO(set.str());
+  const auto holds_somewhere = [&](Point point) {
+    for (point[high] = -1; point[high] <= 0; ++point[high]) {
+      for (point[low] = -1; point[low] <= 1; ++point[low]) {
+        if (set.holds_at(point)) return true;
+      }
+    }
+    return false;
+  };
+  CHECK(points_of(set.project_out({low, high})) == filtered(points_of({}), holds_somewhere));
+}
+
 TEST_CASE("projections and last points agree with a search") {
   const Set set = Generator(GENERATE(range(0, 40))).set();
   INFO(set.str());

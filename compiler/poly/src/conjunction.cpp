@@ -210,6 +210,24 @@ bool eliminate(Conjunction& constraints, Symbols& names, bool exactly) {
   return true;
 }
 
+/// The constraints with `low` standing for `low + base*high`, if `low` takes `base` values and that removes `high`.
+std::optional<Conjunction> with_digits_joined(const Conjunction& constraints, Symbol low, Symbol high) {
+  constexpr std::int64_t largest_digit = 1 << 20;
+  const Interval digit = plain_range(constraints, low), rest = plain_range(constraints, high);
+  if (!digit.low || !digit.high || *digit.low < -largest_digit || *digit.high > largest_digit) return std::nullopt;
+  const std::int64_t base = *digit.high - *digit.low + 1;
+  const Substitution as_digit{{low, Affine(low) - Affine(high) * base}};
+  Conjunction joined;
+  for (const auto& [value, is_equality] : constraints) {
+    if (value.terms().size() == 1 && (value.terms()[0].name == low || value.terms()[0].name == high)) continue;
+    joined.push_back({value.substitute(as_digit), is_equality});
+    if (joined.back().value.mentions(high)) return std::nullopt;
+  }
+  if (rest.low) joined.push_back({Affine(low) - Affine(*rest.low) * base - *digit.low});
+  if (rest.high) joined.push_back({Affine(*rest.high) * base + *digit.high - Affine(low)});
+  return joined;
+}
+
 /// Replaces each quotient that mentions one of `names` by a new one of `names`, bounded as the quotient is.
 void name_quotients(Conjunction& constraints, Symbols& names) {
   std::map<Affine, Symbol> named;
@@ -291,6 +309,19 @@ bool plainly_implies(const Conjunction& constraints, const Constraint& wanted) {
 }
 
 bool eliminate_exactly(Conjunction& constraints, Symbols& names) { return eliminate(constraints, names, true); }
+
+bool join_digits(Conjunction& constraints, Symbols& names) {
+  for (const Symbol low : names) {
+    for (const Symbol high : without(names, {low})) {
+      std::optional<Conjunction> joined = with_digits_joined(constraints, low, high);
+      if (!joined) continue;
+      constraints = std::move(*joined);
+      std::erase(names, high);
+      return normalize(constraints) && eliminate_exactly(constraints, names) && join_digits(constraints, names);
+    }
+  }
+  return true;
+}
 
 bool eliminate_loosely(Conjunction& constraints, Symbols names) {
   if (!eliminate(constraints, names, true)) return false;

@@ -27,6 +27,10 @@ bool plainly_implies(const Conjunction& constraints, const Constraint& wanted);
 /// and strikes them from `names`. Returns false on finding that there are no points.
 bool eliminate_exactly(Conjunction& constraints, Symbols& names);
 
+/// Where two of `names` only occur as the digits of one number, as after a split, makes that number one of `names` in
+/// their place. That keeps the projection. Returns false on finding that there are no points.
+bool join_digits(Conjunction& constraints, Symbols& names);
+
 /// Projects out all of `names`, perhaps gaining points. Returns false on finding that there are no points.
 bool eliminate_loosely(Conjunction& constraints, Symbols names);
 

@@ -210,7 +210,7 @@ Set Set::project_out(const Symbols& names) const {
   std::vector<Conjunction> projected;
   for (Conjunction piece : pieces()) {
     Symbols left = common(symbols_of(piece), names);
-    if (!eliminate_exactly(piece, left)) continue;
+    if (!eliminate_exactly(piece, left) || !join_digits(piece, left)) continue;
     if (left.empty()) {
       projected.push_back(std::move(piece));
     } else {
