@@ -1,5 +1,6 @@
 #include "fortran/expressions.hpp"
 
+#include <algorithm>
 #include <array>
 #include <charconv>
 #include <utility>
