@@ -158,7 +158,7 @@ std::vector<Macros::Tokens> Macros::take_arguments(Tokens& pending, const std::s
       if (takes_any_number && arguments.size() + 1 == parameters.size()) arguments.emplace_back();
       if (arguments.size() == parameters.size()) return arguments;
       throw error(where, "the macro '{}' takes ({}), but is given {}", name, join(parameters), arguments.size());
-    } else if (token.text == "," && open == 1 && !(takes_any_number && arguments.size() == parameters.size())) {
+    } else if (token.text == "," && open == 1 && (!takes_any_number || arguments.size() != parameters.size())) {
       arguments.emplace_back();
     } else if (token.text == "(" ? open++ > 0 : !is_space(token.text) || !arguments.back().empty()) {
       arguments.back().push_back(std::move(token));
