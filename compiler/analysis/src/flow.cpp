@@ -1,6 +1,7 @@
 #include "loopwright/analysis/flow.hpp"
 
 #include <algorithm>
+#include <span>
 #include <utility>
 
 #include "loopwright/support/format.hpp"
@@ -11,11 +12,13 @@ namespace {
 
 using poly::Set;
 
-/// Of the pairs of a read and a write, those with the write's last iteration. Its outermost `depth` loops are the
-/// read's.
-Set latest(const Set& pairs, const Event& write, std::size_t depth) {
+/// Of the pairs of a read and a write to its `cell`, those with the write's last iteration. Its outermost `depth` loops
+/// are the read's.
+Set latest(const Set& pairs, const Event& write, const std::vector<poly::Affine>& cell, std::size_t depth) {
   const std::vector<poly::Affine>& coordinates = write.written.coordinates;
-  if (depth == coordinates.size()) return pairs;
+  // Where the other loops are all subscripts, each cell is written once.
+  const auto is_subscript = [&](const poly::Affine& coordinate) { return contains(cell, coordinate); };
+  if (all_of(std::span(coordinates).subspan(depth), is_subscript)) return pairs;
   Symbols order;
   poly::Substitution values;
   Set timed = pairs;
@@ -51,9 +54,10 @@ class Search {
   void add(const std::vector<const Event*>& writes, std::size_t level) {
     std::vector<Source> rivals;
     for (const Event* write : writes) {
-      const Set pairs = flow_.unwritten & write->where & all_equal(cell_, written_cell(*write, rank_)) &
-                        earlier_at(write->written, read_.written, level);
-      if (!pairs.is_empty()) rivals.push_back({write, latest(pairs, *write, level)});
+      const std::vector<poly::Affine> cell = written_cell(*write, rank_);
+      const Set pairs =
+          flow_.unwritten & write->where & all_equal(cell_, cell) & earlier_at(write->written, read_.written, level);
+      if (!pairs.is_empty()) rivals.push_back({write, latest(pairs, *write, cell, level)});
     }
     for (const Source& source : rivals)
       flow_.unwritten = flow_.unwritten - source.pairs.project_out(source.write->dimensions);

@@ -23,7 +23,7 @@ struct Usage {
   bool bounds_a_loop = false;
 
   void add(std::size_t statement, const analysis::Access& access) {
-    shared = statements.empty() ? access.loops.inames : common(std::move(shared), access.loops.inames);
+    shared = statements.empty() ? access.loops.inames : common(shared, access.loops.inames);
     if (statements.empty() || statements.back() != statement) statements.push_back(statement);
     if (access.is_write) add_each_unique(indexed, ir::free_names(access.element));
     add_unique(domains, access.loops.domain);

@@ -317,7 +317,7 @@ bool join_digits(Conjunction& constraints, Symbols& names) {
       if (!joined) continue;
       constraints = std::move(*joined);
       std::erase(names, high);
-      return normalize(constraints) && eliminate_exactly(constraints, names) && join_digits(constraints, names);
+      return normalize(constraints) && join_digits(constraints, names);
     }
   }
   return true;

@@ -208,9 +208,15 @@ Set Set::project_out(const Symbols& names) const {
   const Effort effort;
   if (!any_of(names, [&](Symbol name) { return mentions(name); })) return *this;
   std::vector<Conjunction> projected;
-  for (Conjunction piece : pieces()) {
-    Symbols left = common(symbols_of(piece), names);
-    if (!eliminate_exactly(piece, left) || !join_digits(piece, left)) continue;
+  for (const Conjunction& whole : pieces()) {
+    Conjunction piece = whole;
+    Symbols left = common(symbols_of(whole), names);
+    if (!eliminate_exactly(piece, left)) continue;
+    if (!left.empty()) {  // the search for digits costs more than that, and far less than isl
+      piece = whole;
+      left = common(symbols_of(whole), names);
+      if (!join_digits(piece, left) || !eliminate_exactly(piece, left)) continue;
+    }
     if (left.empty()) {
       projected.push_back(std::move(piece));
     } else {
