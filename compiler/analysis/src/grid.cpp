@@ -61,7 +61,7 @@ std::map<Symbol, Uses> uses_of_hardware_inames(const ir::KernelData& kernel) {
         const auto [entry, is_new] = uses.try_emplace(iname);
         Uses& known = entry->second;
         add_unique(known.domains, loops.domain);
-        known.companions = is_new ? loops.inames : common(std::move(known.companions), loops.inames);
+        known.companions = is_new ? loops.inames : common(known.companions, loops.inames);
       }
     });
   }
