@@ -32,6 +32,8 @@ std::optional<Affine> combine(Op op, const Affine& left, const Affine& right) {
   if (op != Op::shift_left && poly::count_terms(left) > most_divided_terms) return std::nullopt;
   if (op == Op::floor_divide && number != 0) return floor_divide(left, number);
   if (op == Op::modulo && number != 0) return modulo(left, number);
+  const bool is_low_bits = number > 0 && number < (1 << 16) && (number & (number + 1)) == 0;
+  if (op == Op::bit_and && is_low_bits) return modulo(left, number + 1);
   if (number < 0 || number > 30) return std::nullopt;
   if (op == Op::shift_left) return left * (std::int64_t{1} << number);
   if (op == Op::shift_right) return floor_divide(left, std::int64_t{1} << number);
