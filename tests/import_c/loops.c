@@ -221,6 +221,22 @@ void effects_in_conditions(size_t n, double *a, int *hits) {
   for (unsigned char k = 250; k != 3; k++) a[0] += k;
 }
 
+// call: n=70000, bins=ints(0, 1, 7), marks=ints(0, 1, 70000)
+void hashes_wrap(int n, int *bins, int *marks) {
+  for (unsigned i = 0; i < n; i++) bins[(i * 69069u + 1) % 7]++;
+  for (int i = 0; i < n; i++) {
+    unsigned hash = i * 65599u * 65599u;
+    if (hash % 5 == 1) marks[i] = 1;
+    if (i * 1000003u < 2000000000u) marks[i] += 2;
+  }
+}
+
+// call: n=5, a=f64(5)
+void odd_cells(int n, double *a) {
+  for (int i = 0; i < n; i++)
+    if (i & 1) a[i] = a[i - 1] + a[i + 1];
+}
+
 // call: rows=3, starts=array([0, 2, 2, 5], int32), columns=ints(0, 4, 5), values=f64(5), x=f64(4), y=f64(3)
 void sparse_product(long rows, const int *starts, const int *columns, const double *values, const double *x, double *y) {
   for (long row = 0; row < rows; row++) {

@@ -205,6 +205,7 @@ def in_subroutine(lines):
         ("do i = 1, n", "has no 'end do'"),
         ("do i = 1, n, 0; end do", "cannot be 0"),
         ("do i = 1, n; i = 2; end do", "counts a loop"),
+        ("n = n - 1; a = 0", "cannot assign 'n' here, since it bounds 'a'"),
         ("end if", "belongs to no open block"),
         ("exit", "in no loop"),
         ("real :: t(1) = [tanh(1.0)]", "cannot work out"),
@@ -229,6 +230,12 @@ def in_subroutine(lines):
 def test_what_cannot_be_read_is_refused_at_its_line(lines, words):
     with pytest.raises(lp.LoopyError, match=rf"bad\.f90:5:\d+: error: .*{words}"):
         lp.parse_fortran(in_subroutine(lines), "bad.f90")
+
+
+def test_the_last_statement_may_assign_a_bound():
+    kernel = lp.parse_fortran("subroutine s(n, a)\nreal(8) a(n)\na(n) = 5\nn = n - 1\nend")
+    _, (n, a) = kernel("c", n=np.array(3, np.int32), a=np.zeros(3))
+    assert (n, list(a)) == (2, [0, 0, 5])
 
 
 def test_no_damage_to_a_source_does_more_than_raise_an_error():

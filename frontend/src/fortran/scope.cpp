@@ -2,6 +2,7 @@
 
 #include "fortran/characters.hpp"
 #include "fortran/program.hpp"
+#include "loopwright/ir/traverse.hpp"
 #include "loopwright/support/format.hpp"
 #include "loopwright/support/ranges.hpp"
 
@@ -116,8 +117,25 @@ Entity& Scope::assign(const Name& name) {
     throw entity.is_intent_in ? refusal
                               : refusal.help("a kernel keeps no value between calls; give it the first in a statement");
   }
+  require_steady_bounds(entity, name.span);
   entity.is_assigned = true;
   return entity;
+}
+
+/// Fortran fixes an array's bounds on entry, and ours are formulas. Nothing reads them after the unit's last line.
+void Scope::require_steady_bounds(const Entity& assigned, const Span& where) const {
+  const Span last = unit.lines.back()->span();
+  const bool is_in_loop = any_of(entities_, [](const Entity& each) { return each.is_counting; });
+  if (where.source == last.source && where.begin >= last.begin && !is_in_loop) return;
+  const auto follows = [&](const Expr& bound) {
+    return bound && contains(ir::free_names(bound), Symbol(assigned.name.spelling));
+  };
+  for (const Entity& array : entities_) {
+    if (!any_of(array.axes, [&](const Bounds& axis) { return follows(axis.lower) || follows(axis.upper); })) continue;
+    throw error(where, "cannot assign '{}' here, since it bounds '{}'", assigned.name, array.name)
+        .note(array.name.span, "that array is declared here")
+        .help("work on a copy, and assign it in the last statement");
+  }
 }
 
 Entity& Scope::add_variable(std::string_view wanted, DType dtype, const Span& where) {

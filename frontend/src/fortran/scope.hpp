@@ -80,6 +80,8 @@ class Scope {
   bool wants_integers = false;
 
  private:
+  void require_steady_bounds(const Entity& assigned, const Span& where) const;
+
   std::deque<Entity> entities_;
   std::unordered_map<std::string, Entity*> by_key_;
   std::map<std::string, const Entity*> borrowed_;

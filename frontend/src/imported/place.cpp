@@ -32,6 +32,19 @@ bool may_wrap(const Expr& expr) {
   return is_unsigned(expr->dtype) || (expr.is(Kind::cast) && expr->dtype.size() < expr[0]->dtype.size());
 }
 
+/// The iterations at which one of `cases` is too large for `dtype`, with sizes and counters that fit in an int.
+Set overflowing_part(const Cases& cases, DType dtype) {
+  constexpr std::int64_t int_limit = std::int64_t{1} << 31;
+  const std::int64_t limit = dtype.size() > 4 ? std::int64_t{1} << 52 : int_limit * (is_unsigned(dtype) ? 2 : 1);
+  Set points = Set::nothing();
+  for (const Case& each : cases) {
+    Set part = each.where & poly::at_most(limit, each.value);
+    for (const Symbol name : each.value.symbols()) part = part & poly::below(Affine(name) + int_limit, 2 * int_limit);
+    points = points | part;
+  }
+  return points;
+}
+
 Expr between(Op op, const Affine& left, const Affine& right) {
   return ir::operation(op, {ir::to_expr(left), ir::to_expr(right)});
 }
@@ -68,6 +81,7 @@ class Reader {
     std::optional<Cases> cases = of_operation(expr);
     if (!cases || cases->size() > most_cases) return std::nullopt;
     if (is_unsigned(expr->dtype) && negative_part(*cases).meets(place_.where)) return std::nullopt;
+    if (may_wrap(expr) && overflowing_part(*cases, expr->dtype).meets(place_.where)) return std::nullopt;
     if (cases->size() == 1) cases->front().where = {};
     return cases;
   }
