@@ -75,6 +75,7 @@ const char* class_for(Cause cause) {
       return "DependencyCycleFound";
     case Cause::mismatch:
       return "AutomaticTestFailure";
+    case Cause::internal:
     case Cause::other:
       break;
   }

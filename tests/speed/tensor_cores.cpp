@@ -137,6 +137,11 @@ TEST_CASE("a sum that ends before its arrays do takes in nothing from beyond") {
   CHECK((outputs.at("c").get<float>() == std::vector(35 * 40, 37.0F)));
 }
 
+bool has_local_memory_for(const Kernel& kernel, const Device& device) {
+  return all_of(lower::lower(*kernel, {.target = device.target()}).launches,
+                [&](const lower::Launch& launch) { return launch.local_bytes <= device.limits().local_bytes; });
+}
+
 TEST_CASE("the attention example gives the softmax of all scores, with its weights in registers on CUDA") {
   std::string text = read_file(testing::source_path("examples/attention.lpy"));
   const bool uses_mma = GENERATE(false, true);
@@ -162,6 +167,8 @@ end)")
   for (const Device& device : devices()) {
     // A processor's compiler is slow at this much unrolled code, and its loops are the same for both instructions.
     if (!device.info().is_gpu && (uses_mma || device.target() != Target::c)) continue;
+    // Without the instructions the tiles need 90 KiB, and OpenCL offers a group 48 on NVIDIA's GPUs.
+    if (device.target() == Target::opencl && !has_local_memory_for(kernel, device)) continue;
     CAPTURE(device.id());
     check_close(run_on(device, kernel, arguments).at("out"), expected);
   }

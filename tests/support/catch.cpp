@@ -1,12 +1,14 @@
 #include "testing/catch.hpp"
 
+#include "loopwright/support/cause.hpp"
+
 namespace loopwright::testing {
 
 Diagnostic refusal_of(FunctionRef<void()> action) {
   try {
     action();
   } catch (const Error& failure) {
-    if (failure.diagnostic().message.starts_with("internal error")) throw;
+    if (failure.diagnostic().cause == Cause::internal) throw;
     return failure.diagnostic();
   }
   FAIL("it was not refused");

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "loopwright/support/cause.hpp"
 #include "loopwright/support/format.hpp"
 #include "loopwright/support/text.hpp"
 #include "loopwright/support/unicode.hpp"
@@ -96,7 +97,9 @@ Error Error::or_at(const Span& span) const {
 }
 
 Error internal_error(std::string_view what) {
-  return error({}, "internal error: {}", what).help("this is a fault in Loopwright; please report it with the kernel");
+  return error({}, "internal error: {}", what)
+      .help("this is a fault in Loopwright; please report it with the kernel")
+      .because(Cause::internal);
 }
 
 std::string counted(std::size_t count, std::string_view noun) {

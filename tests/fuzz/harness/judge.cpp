@@ -9,6 +9,7 @@
 #include "loopwright/lower/lower.hpp"
 #include "loopwright/runtime/executor.hpp"
 #include "loopwright/script/load.hpp"
+#include "loopwright/support/cause.hpp"
 #include "loopwright/support/format.hpp"
 #include "loopwright/support/function_ref.hpp"
 #include "loopwright/support/ranges.hpp"
@@ -36,8 +37,6 @@ Kernel take_step(const Kernel& kernel, const Step& step) {
   ir::verify(*result);
   return result;
 }
-
-bool is_internal(const Error& failure) { return failure.diagnostic().message.starts_with("internal error"); }
 
 Bindings with_fixed_sizes(const Chain& chain, Bindings sizes) {
   for (const Step& step : chain.steps) {
@@ -194,7 +193,7 @@ Outcome attempt(const Chain& chain, FunctionRef<Outcome()> trial) {
   } catch (const analysis::Violation& violation) {
     return is_as_written ? Outcome{Verdict::false_refusal, violation.what()} : judge_witness(chain, violation);
   } catch (const Error& failure) {
-    if (is_internal(failure)) return {Verdict::crash, failure.what()};
+    if (failure.diagnostic().cause == Cause::internal) return {Verdict::crash, failure.what()};
     return is_as_written ? Outcome{Verdict::false_refusal, failure.what()}
                          : Outcome{Verdict::refused, failure.diagnostic().message};
   } catch (const std::exception& failure) {

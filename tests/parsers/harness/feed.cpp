@@ -14,6 +14,7 @@
 #include "loopwright/ir/kernel_text.hpp"
 #include "loopwright/runtime/npy.hpp"
 #include "loopwright/script/load.hpp"
+#include "loopwright/support/cause.hpp"
 #include "loopwright/support/format.hpp"
 #include "loopwright/transforms/catalog.hpp"
 
@@ -106,7 +107,7 @@ std::optional<Diagnostic> feed(std::string_view parser, std::string_view bytes) 
     readers.at(parser)(bytes);
     return std::nullopt;
   } catch (const Error& failure) {
-    if (failure.diagnostic().message.starts_with("internal error")) throw;
+    if (failure.diagnostic().cause == Cause::internal) throw;
     return failure.diagnostic();
   }
 }

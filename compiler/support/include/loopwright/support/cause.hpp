@@ -6,7 +6,7 @@
 
 namespace loopwright {
 
-/// The kind of mistake behind an error, for a caller that tells them apart. Python has an exception class for each.
+/// The kind of mistake behind an error, for a caller that tells them apart. Python has exception classes for them.
 enum class Cause : std::uint8_t {
   other,
   wrong_type,          ///< an argument is missing, unknown, or of a type or layout that does not fit
@@ -18,6 +18,7 @@ enum class Cause : std::uint8_t {
   unordered_access,    ///< two statements touch one element, and neither depends on the other
   dependency_cycle,
   mismatch,  ///< a kernel disagrees with its reference
+  internal,  ///< the fault is Loopwright's own
 };
 
 /// Runs `action`, and gives the cause to an error of it that has none.
