@@ -80,6 +80,34 @@ TEST_CASE("a scan folds only what each iteration adds") {
   CHECK_REFUSED(scanned("{[i, k]: 0<=i<9 and i<=k<=i + 2}", tags), "scan", "does not grow");
 }
 
+TEST_CASE("a scan is refused if an element changes after it has been folded") {
+  const auto in_loop = [](const std::string& body) {
+    return make_kernel("{[r, i, k]: 0<=r<2 and 0<=k<=i<4}", body,
+                       {.kernel_data = {GlobalArg("x", "int32", "4"), "..."}, .seq_dependencies = true});
+  };
+  const Arguments x{{"x", host<int>({1, 2, 3, 4})}};
+  const Kernel cleared = in_loop("out[i] = sum(k, x[k])\nx[i] = 0 {id=clear}");
+  for (const Kernel& kernel : {in_loop("x[i] = sum(k, x[k])"), cleared, duplicate_inames(cleared, "i", "id:clear"),
+                               in_loop("for i\nfor r\nx[i] = x[i] + 1\nout[i, r] = sum(k, x[k])\nend\nend")}) {
+    INFO(kernel.str());
+    CHECK_REFUSED(realize_reduction(kernel, {.force_scan = true}), "the loop 'i' writes what it reads");
+  }
+  const Kernel left_alone = realize_reduction(in_loop("x[i] = sum(k, x[k])"), {.automagic_scans_ok = true});
+  CHECK(run_on_c(left_alone, x).at("x").get<int>() == std::vector{1, 3, 7, 15});
+  const Kernel ahead = in_loop("for r\nfor i\nx[i] = 2*x[i]\nout[r, i] = sum(k, x[k])\nend\nend");
+  CHECK(run_on_c(realize_reduction(ahead, {.force_scan = true}), x).at("out").get<int>() ==
+        std::vector{2, 6, 12, 20, 4, 12, 24, 40});
+}
+
+TEST_CASE("the scalars of a realized reduction may be made local, unless work-items would share them") {
+  const Kernel search =
+      add_dtypes(make_kernel("{[i, k]: 0<=i<2 and 0<=k<3}", "top[i], at[i] = argmax(k, x[i, k], k)"), {{"x", "int32"}});
+  const Kernel local = set_temporary_address_space(realize_reduction(search), "combined", "local");
+  const Arguments x{{"x", host<int>({1, 9, 3, 8, 5, 6}, {2, 3})}};
+  CHECK(run_everywhere(local, x).at("at").get<int>() == std::vector{1, 0});
+  CHECK_REFUSED(run_on_c(tag_inames(local, "i:l.0"), x), "race on 'combined'");
+}
+
 TEST_CASE("a reduction can take a value that a statement in its loop computes") {
   const Kernel kernel = make_kernel("{[k]: 0<=k<n}", "<> square = x[k]*x[k]\nout = sum(k, square)");
   for (const Kernel& scheduled : schedules_of(kernel)) {

@@ -29,14 +29,6 @@ Set latest(const Set& pairs, const Event& write, const std::vector<poly::Affine>
   return pairs & timed.project_out(write.dimensions).last_in(order).substitute(values);
 }
 
-/// The pairs of the source in terms of `copy`, another instance of its write.
-Set pairs_with(const Source& source, const Event& copy) {
-  poly::Substitution names;
-  for (std::size_t at = 0; at < copy.dimensions.size(); ++at)
-    names.emplace(source.write->dimensions[at], copy.dimensions[at]);
-  return source.pairs.substitute(names);
-}
-
 /// Where several statements write at the same level, only the latest counts.
 void keep_latest(std::vector<Source>& rivals) {
   const std::vector<Source> all = rivals;
@@ -48,24 +40,6 @@ void keep_latest(std::vector<Source>& rivals) {
       if (!beaten.is_empty()) source.pairs = source.pairs - beaten.project_out(other.dimensions);
     }
   }
-}
-
-/// Whether the conditions of one branch or another hold, whatever the data are.
-bool leave_no_gap(const std::vector<ir::Exprs>& branches) {
-  if (branches.empty()) return false;
-  const ir::Exprs& shortest = *std::ranges::min_element(branches, {}, &ir::Exprs::size);
-  if (shortest.empty()) return true;
-  const auto is_denied = [&](const ir::Exprs& conditions) { return contains(conditions, shortest[0][0]); };
-  const bool is_else = shortest[0].is(ir::Op::logical_not) && any_of(branches, is_denied);
-  const ir::Expr test = is_else ? shortest[0][0] : shortest[0], denial = ir::negation(test);
-  const auto given = [&](const ir::Expr& holds, const ir::Expr& fails) {
-    std::vector<ir::Exprs> open;
-    for (const ir::Exprs& conditions : branches) {
-      if (!contains(conditions, fails)) open.push_back(without(conditions, {holds}));
-    }
-    return open;
-  };
-  return leave_no_gap(given(denial, test)) && leave_no_gap(given(test, denial));
 }
 
 class Search {
@@ -110,6 +84,13 @@ std::vector<poly::Affine> written_cell(const Event& event, std::size_t rank) {
   return cell;
 }
 
+Set pairs_with(const Source& source, const Event& copy) {
+  poly::Substitution names;
+  for (std::size_t at = 0; at < copy.dimensions.size(); ++at)
+    names.emplace(source.write->dimensions[at], copy.dimensions[at]);
+  return source.pairs.substitute(names);
+}
+
 Flow last_writes(const Event& read, const std::vector<Event>& writes, std::size_t rank) {
   std::vector<const Event*> latest_first = map_to_vector(writes, [](const Event& write) { return &write; });
   std::ranges::stable_sort(
@@ -131,37 +112,6 @@ Flow last_writes(const Event& read, const std::vector<Event>& writes, std::size_
     search.add(batch, depth);
   }
   return search.take();
-}
-
-const Event* first_sure_branch(const ir::KernelData& kernel, const Event& read, const std::vector<Event>& writes) {
-  const ir::Statement& reader = kernel.statements[read.statement];
-  std::vector<const Event*> latest_first;
-  for (const Event& write : writes) {
-    const ir::Statement& writer = kernel.statements[write.statement];
-    const bool is_whole = writer.kind == ir::StatementKind::assignment && !write.access->field;
-    if (!write.is_exact && is_whole && write.access->is_affine() && write.access->element == read.access->element &&
-        write.written.shared_depth(read.written) == write.written.coordinates.size() &&
-        write.written.stands_before(read.written) && writer.loops.domain.includes(reader.loops.domain))
-      latest_first.push_back(&write);
-  }
-  std::ranges::sort(latest_first, std::greater(), [](const Event* write) { return write->written.position->node; });
-  std::vector<ir::Exprs> branches;
-  for (const Event* write : latest_first) {
-    branches.push_back(without(kernel.statements[write->statement].predicates, reader.predicates));
-    if (leave_no_gap(branches)) return write;
-  }
-  return nullptr;
-}
-
-Set possible_pairs(const Event& read, const Event& write, const Flow& sure, std::size_t rank) {
-  Set unhidden = sure.unwritten;
-  for (const Source& source : sure.sources) {
-    const Event other = source.write->copy("+");
-    const Set overwritten = pairs_with(source, other) & earlier(other.written, write.written);
-    unhidden = unhidden | overwritten.project_out(other.dimensions);
-  }
-  return unhidden & write.where & all_equal(written_cell(read, rank), written_cell(write, rank)) &
-         earlier(write.written, read.written);
 }
 
 void separate_reentered_loops(const Events& all, std::vector<Event>& events, std::size_t rank) {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "loopwright/analysis/dependencies.hpp"
-#include "loopwright/analysis/flow.hpp"
+#include "loopwright/analysis/possible_writes.hpp"
 #include "loopwright/analysis/witness.hpp"
 #include "loopwright/support/format.hpp"
 #include "loopwright/support/ranges.hpp"
@@ -15,15 +15,9 @@ using poly::Set;
 
 constexpr std::string_view write_mark = "'";
 
-/// Whether it is open if the write happens, or to which element or member it goes.
-bool is_doubtful(const Event& write) {
-  return !write.is_exact && (write.access->is_conditional || !write.access->is_affine() || write.access->field);
-}
-
 /// The reads of one variable in the written order, and its writes as copies.
 struct History {
-  History(const Events& all, Symbol variable)
-      : kernel(all.kernel()), rank(all.kernel().variables.at(variable).axes.size()) {
+  History(const Events& all, Symbol variable) : all(all), rank(all.kernel().variables.at(variable).axes.size()) {
     std::vector<Event> events =
         filtered(all.of(variable), [](const Event& event) { return event.written.position != nullptr; });
     if (all.kernel().variables.at(variable).is_temporary()) separate_reentered_loops(all, events, rank);
@@ -36,24 +30,9 @@ struct History {
     }
   }
 
-  /// Its sources are all the writes that the read may see. `unwritten` is where it may see none.
-  Flow flow_to(const Event& read) const {
-    if (!any_of(writes, is_doubtful)) return last_writes(read, writes, rank);
-    const Event* const branch = first_sure_branch(kernel, read, writes);
-    std::vector<const Event*> sure, doubtful;
-    for (const Event& write : writes) (is_doubtful(write) && &write != branch ? doubtful : sure).push_back(&write);
-    const std::vector<Event> copies = map_to_vector(sure, [](const Event* write) { return *write; });
-    const Flow sure_flow = last_writes(read, copies, rank);
-    Flow flow = sure_flow;
-    for (Source& source : flow.sources) source.write = sure[static_cast<std::size_t>(source.write - copies.data())];
-    for (const Event* write : doubtful) {
-      if (const Set pairs = possible_pairs(read, *write, sure_flow, rank); !pairs.is_empty())
-        flow.sources.push_back({write, pairs});
-    }
-    return flow;
-  }
+  Flow flow_to(const Event& read) const { return possible_writes(all, read, writes, rank); }
 
-  const ir::KernelData& kernel;
+  const Events& all;
   std::size_t rank;
   std::vector<Event> reads, writes;
 };
@@ -100,6 +79,18 @@ Set missing_from(const Flow& flow, const Source& source) {
     if (other.write->statement == source.write->statement) pairs = pairs - other.pairs;
   }
   return pairs;
+}
+
+/// Whether `write` may change the element of `read` before the same read in a later iteration of `iname`.
+bool comes_between(const Event& write, const Event& read, Symbol iname) {
+  const Event again = read.copy("+");
+  const Symbols& inames = read.access->loops.inames;
+  Set points = read.where & again.where & write.where & all_equal(read.cell, write.cell);
+  for (std::size_t at = 0; at < inames.size(); ++at) {
+    const poly::Affine first = read.dimensions[at], second = again.dimensions[at];
+    points = points & (inames[at] == iname ? poly::less(first, second) : poly::equal(first, second));
+  }
+  return !(points & earlier(read.written, write.written) & earlier(write.written, again.written)).is_empty();
 }
 
 }  // namespace
@@ -158,13 +149,35 @@ void require_same_flow(const ir::KernelData& before, const ir::KernelData& after
       if (const Set lost = missing_from(new_flow, source); !lost.is_empty())
         refuse(old_events, step, fault, lost, *source.write, read);
     }
-    // A doubtful write hides no other, so it can come between with nothing lost.
+    // A write that may not happen hides no other, so it can come between with nothing lost.
     for (const Source& source : new_flow.sources) {
-      if (!is_doubtful(*source.write)) continue;
-      if (const Set gained = missing_from(old_flow, source) - old_flow.unwritten; !gained.is_empty())
+      if (source.write->is_exact) continue;
+      if (const Set gained = missing_from(old_flow, source) - unreached(old_flow); !gained.is_empty())
         refuse(new_events, step, fault, gained, *source.write, *new_read);
     }
   }
+}
+
+bool changes_between_iterations(const ir::KernelData& given, Symbol statement, const ir::Expr& reduction,
+                                Symbol iname) {
+  const Symbols operands = variables_read(given, {.value = reduction});
+  const auto writes_operand = [&](const ir::Statement& one) { return contains_any(operands, variables_written(one)); };
+  const auto fills_operand = [&](const ir::Statement& one) {
+    return one.duty == ir::Duty::fill && contains(one.loops.inames, iname) && writes_operand(one);
+  };
+  if (!any_of(given.statements, writes_operand)) return false;
+  if (any_of(given.statements, fills_operand)) return true;  // a fill has no written time to ask about
+  const ir::KernelData kernel = with_order_settled(given);
+  const Events events(kernel, nullptr);
+  return any_of(operands, [&](Symbol operand) {
+    const History history(events, operand);
+    return any_of(history.reads, [&](const Event& read) {
+      const bool is_inside = contains_all(read.access->loops.inames, reduction->loops->inames) ||
+                             reduction->loops->domain.mentions(operand);
+      return kernel.statements[read.statement].name == statement && is_inside &&
+             any_of(history.writes, [&](const Event& write) { return comes_between(write, read, iname); });
+    });
+  });
 }
 
 }  // namespace loopwright::analysis

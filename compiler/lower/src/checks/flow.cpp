@@ -1,15 +1,16 @@
 // A temporary has copies, and is reused, so what counts is that each read still sees the same write.
 //
-// A plain write starts an epoch of its element. Updates (`t = t + x`) and writes that may not happen join the epoch
-// that they find, as reads do. The schedule must run each member after its epoch's start and in the same copy, start
-// no other epoch in between, and keep the order of members that do not commute.
+// A plain write starts an epoch of its element. Reads and updates (`t = t + x`) are members of each epoch that they may
+// find. So is a write in a loop whose end comes from data, unless some read needs it as a start. The schedule must run
+// each member after its epoch's start and in the same copy, start no further epoch in between, and keep the order of
+// members that do not commute.
 
 #include "checks/flow.hpp"
 
 #include <algorithm>
 #include <map>
 
-#include "loopwright/analysis/flow.hpp"
+#include "loopwright/analysis/possible_writes.hpp"
 #include "loopwright/ir/traverse.hpp"
 #include "loopwright/support/cause.hpp"
 #include "loopwright/support/format.hpp"
@@ -86,11 +87,11 @@ class FlowCheck {
         temporary_.space != ir::AddressSpace::private_memory &&
         any_of(events_, [&](const Event& event) { return schedule_.events.is_in_lockstep(event.served); });
     const auto is_plain_write = [](const Event& event) { return event.is_write && !event.is_update; };
-    const auto is_sure_write = [&](const Event& event) { return is_plain_write(event) && event.is_exact; };
-    const bool has_doubtful_writes =
-        any_of(events_, [&](const Event& event) { return is_plain_write(event) && !event.is_exact; });
-    if (!is_joined && (find_epochs(is_sure_write, !has_doubtful_writes) ||
-                       (has_doubtful_writes && find_epochs(is_plain_write, true)))) {
+    const auto has_known_range = [&](const Event& event) { return is_plain_write(event) && event.bounds.empty(); };
+    const bool has_open_ranges =
+        any_of(events_, [&](const Event& event) { return is_plain_write(event) && !has_known_range(event); });
+    if (!is_joined &&
+        (find_epochs(has_known_range, !has_open_ranges) || (has_open_ranges && find_epochs(is_plain_write, true)))) {
       check_epochs();
       // Through subscripts that we cannot follow, work-items may exchange values all the same.
       return temporary_.space == ir::AddressSpace::local &&
@@ -146,10 +147,10 @@ class FlowCheck {
   bool find_epochs(FunctionRef<bool(const Event&)> is_start, bool is_last_try) {
     choose_starts(is_start);
     for (Member& member : members_) {
-      analysis::Flow flow = analysis::last_writes(*member.event, starts_, rank_);
+      analysis::Flow flow = analysis::possible_writes(schedule_.events, *member.event, starts_, rank_);
       const bool is_excused =
           member.event->is_write || (is_last_try && !member.event->is_exact && !flow.sources.empty());
-      if (!is_excused && !flow.unwritten.is_empty()) return false;
+      if (!is_excused && !analysis::unreached(flow).is_empty()) return false;
       member.sources = std::move(flow.sources);
     }
     return true;
@@ -180,7 +181,7 @@ class FlowCheck {
     }
     for (const Member& member : members_) {
       for (const Source& source : member.sources) {
-        check_reaches(*source.write, *member.event, source.pairs);
+        check_reaches(source, *member.event);
         check_survives(*source.write, *member.event, source.pairs, rivals);
       }
       if (member.event->is_write) check_order_in_epoch(member);
@@ -212,13 +213,16 @@ class FlowCheck {
     if (!lost.is_empty()) report_order({write, read, lost});
   }
 
-  void check_reaches(const Event& start, const Event& member, const Set& pairs) const {
+  void check_reaches(const Source& source, const Event& member) const {
     // A write that is repeated needs to reach the member just once.
-    report_missed(start, member, pairs, [&](const Set& lost) {
+    report_missed(*source.write, member, source.pairs, [&](const Set& lost) {
       if (lost.is_empty()) return Set::nothing();
-      const Set reached = pairs & schedule_.same_copy(start, member) & analysis::all_equal(start.cell, member.cell) &
-                          analysis::earlier(start.scheduled, member.scheduled);
-      return lost - reached.project_out(start.dimensions);
+      const Event repeat = source.write->copy("+");
+      const Set reached = analysis::pairs_with(source, repeat) &
+                          analysis::all_equal(repeat.iteration, source.write->iteration) &
+                          schedule_.same_copy(repeat, member) & analysis::all_equal(repeat.cell, member.cell) &
+                          analysis::earlier(repeat.scheduled, member.scheduled);
+      return lost - reached.project_out(repeat.dimensions);
     });
   }
 
@@ -229,6 +233,10 @@ class FlowCheck {
       Set points = live & rival.where & schedule_.same_memory(rival, member) & schedule_.same_copy(rival, member);
       if (rival.access == start.access) {
         points = points & (any_unequal(rival.iteration, start.iteration) | any_unequal(rival.key, start.key));
+      }
+      if (!rival.is_exact && !rival.stage() && rival.variable() == start.variable() && !points.is_empty()) {
+        points = points - (analysis::earlier(start.written, rival.written) &  // it comes between as written too
+                           analysis::earlier(rival.written, member.written));
       }
       if (points.is_empty() || fill_alike(schedule_, start, rival)) continue;
       for (std::size_t level = start.scheduled.shared_depth(rival.scheduled) + 1; level-- > 0;) {

@@ -4,6 +4,7 @@
 
 #include "checks/schedule.hpp"
 #include "common/same_iteration.hpp"
+#include "loopwright/analysis/possible_writes.hpp"
 #include "loopwright/ir/traverse.hpp"
 
 namespace loopwright::lower {
@@ -34,8 +35,12 @@ bool is_read_where_defined(const Schedule& schedule, const Site& write, const Si
   const ir::Statement& writer = schedule.kernel.statements[write.first];
   const ir::Statement& reader = schedule.kernel.statements[read.first];
   const analysis::LoopNest& written = schedule.events.written();
+  const auto still_holds = [&](const ir::Expr& condition) {
+    return contains(reader.predicates, condition) &&
+           analysis::steady_depth(schedule.events, condition, write.first, read.first);
+  };
   return reader.duty == ir::Duty::written && shares_iterations(reader.loops, writer.loops) &&
-         contains_all(reader.predicates, writer.predicates) &&
+         all_of(writer.predicates, still_holds) &&
          written.shared_depth(write.first, read.first) == writer.loops.origin.size() &&
          written.positions[write.first].node < written.positions[read.first].node &&
          runs_in_step(schedule, write.first, read.first, writer.loops.inames, write.second->variable()) &&

@@ -25,6 +25,7 @@ void require_work_items(const Schedule& schedule, const ir::Variable& lanes) {
   const auto& [statement, access] = schedule.events.sites(lanes.name).front();
   const auto is_local = [&](Symbol iname) { return schedule.kernel.tag_of(iname).kind == ir::Tag::Kind::local; };
   const std::size_t rank = lanes.axes.size() - schedule.expansion_of(lanes.name).size();
+  if (rank == 0) return;  // the user has made a scalar local
   const Symbols inames = common(ir::free_names(access->element[rank - 1]), access->loops.inames);
   if (inames.empty() || any_of(inames, is_local)) return;
   throw error(schedule.kernel.statements[statement].span, "this scan was realized for work-items, but {} is on none",

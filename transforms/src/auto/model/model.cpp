@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "loops/updates.hpp"
-#include "loopwright/analysis/flow.hpp"
+#include "loopwright/analysis/possible_writes.hpp"
 #include "loopwright/analysis/witness.hpp"
 #include "loopwright/ir/affine_expr.hpp"
 #include "loopwright/ir/reindex.hpp"
@@ -52,18 +52,14 @@ Symbols loops_of(const ir::Statement& statement, const analysis::LoopNest& nest,
 }
 
 /// In how many of its outermost loops each read of a temporary is sure to see a write of the same iteration.
-std::size_t private_depth(const ir::KernelData& kernel, const std::vector<Event>& events) {
+std::size_t private_depth(const analysis::Events& all, const std::vector<Event>& events) {
   std::size_t depth = SIZE_MAX;
   for (const Event& event : events) depth = std::min(depth, event.written.shared_depth(events[0].written));
-  const auto starts = filtered(events, [](const Event& event) { return event.is_write && !event.is_update; });
+  const auto is_start = [](const Event& event) { return event.is_write && !event.is_update; };
+  const auto starts = map_to_vector(filtered(events, is_start), [](const Event& start) { return start.copy("'"); });
   for (const Event& read : events) {
     if (read.is_write || depth == 0) continue;
-    const Event* const branch = analysis::first_sure_branch(kernel, read, starts);
-    std::vector<Event> writes;
-    for (const Event& write : starts) {
-      if (write.is_exact || &write == branch) writes.push_back(write.copy("'"));
-    }
-    const analysis::Flow flow = analysis::last_writes(read, writes, read.access->subscripts.size());
+    const analysis::Flow flow = analysis::possible_writes(all, read, starts, read.access->subscripts.size());
     if (!flow.unwritten.is_empty()) return 0;
     for (const analysis::Source& source : flow.sources) {
       while (!analysis::together(read.written, source.write->written, depth).includes(source.pairs)) --depth;
@@ -238,7 +234,7 @@ std::size_t Model::tie_users(const ir::Variable& temporary, const std::vector<Ev
   if (!temporary.is_temporary() || temporary.initializer || temporary.base_storage ||
       temporary.space == ir::AddressSpace::global || temporary.space == ir::AddressSpace::local)
     return 0;
-  const std::size_t depth = private_depth(*kernel_, events);
+  const std::size_t depth = private_depth(events_, events);
   if (depth == 0) return 0;
   const std::size_t position = events[0].statement;
   Tie tie{numbers_[position], numbers_[position],

@@ -22,16 +22,12 @@ struct Flow {
 /// may have added more) and its key.
 std::vector<poly::Affine> written_cell(const Event& event, std::size_t rank);
 
+/// The pairs of the source in terms of `copy`, another instance of its write.
+poly::Set pairs_with(const Source& source, const Event& copy);
+
 /// Finds for each point of `read` the last of `writes` to its written cell. The writes are copies, with dimensions
 /// other than the read's, and must outlive the result.
 Flow last_writes(const Event& read, const std::vector<Event>& writes, std::size_t rank);
-
-/// Writes that are not exact may yet be sure for one read: it is under their conditions too, or they are all the
-/// branches of an `if`. Returns the first of the last such writes, past which the read sees nothing; or null.
-const Event* first_sure_branch(const ir::KernelData& kernel, const Event& read, const std::vector<Event>& writes);
-
-/// The pairs in which `read` sees `write` if that happens, where `sure` is its flow from the writes that surely do.
-poly::Set possible_pairs(const Event& read, const Event& write, const Flow& sure, std::size_t rank);
 
 /// Adds to each event's key the written loops that all the events are in but that are left and entered
 /// again among them. A temporary that lives across such a cut has a value for each iteration.

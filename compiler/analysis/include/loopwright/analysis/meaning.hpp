@@ -1,7 +1,7 @@
 #pragma once
 
 // Questions about the kernel as written, for steps that rewrite what it computes and must know at once that they may.
-// Each throws a refusal with a witness that blames `step`. What cannot be decided is refused too.
+// A `require_` throws a refusal with a witness that blames `step`. What cannot be decided is refused too.
 
 #include <map>
 
@@ -23,5 +23,10 @@ void require_recomputable(const ir::KernelData& kernel, Symbol variable,
 /// `after` is `before` with other subscripts on `variable`. Requires that each read sees the same write in both.
 void require_same_flow(const ir::KernelData& before, const ir::KernelData& after, Symbol variable,
                        const ir::Step& step);
+
+/// Whether an element that `reduction`, a part of `statement`, reads in one iteration of `iname` may be written before
+/// it is read again in a later one.
+bool changes_between_iterations(const ir::KernelData& kernel, Symbol statement, const ir::Expr& reduction,
+                                Symbol iname);
 
 }  // namespace loopwright::analysis

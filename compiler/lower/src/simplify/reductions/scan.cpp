@@ -60,7 +60,8 @@ Exprs scan(Emitter& emitter, const Scope& scope, const Fold& reduction, Symbol s
     return fail(fmt::format("'{}' is tagged {}", sweep, tag));
   if (any_of(reduction.loops.inames, is_parallel)) return fail("its own iname is on a hardware axis");
   if (!scope.predicates.empty()) return fail("it stands under a condition");
-  if (!all_of(scope.loops.origin, is_whole)) return fail(fmt::format("'{}' is part of a split loop", sweep));
+  if (!all_of(scope.loops.origin, is_whole))
+    return fail(fmt::format("'{}' comes from splitting, joining or mapping a loop", sweep));
 
   const poly::Substitution step_back{{sweep, poly::Affine(sweep) - 1}};
   const Set& iterations = scope.loops.domain;
