@@ -6,6 +6,7 @@
 #include "executor/pointers.hpp"
 #include "loopwright/analysis/accesses.hpp"
 #include "loopwright/analysis/types.hpp"
+#include "loopwright/ir/traverse.hpp"
 #include "loopwright/support/cause.hpp"
 #include "loopwright/support/format.hpp"
 #include "loopwright/support/ranges.hpp"
@@ -67,6 +68,13 @@ Array accept_array(const ir::Variable& variable, const ArgumentValue& value, DTy
 const ir::Variable& require_argument(const ir::KernelData& kernel, std::string_view name) {
   const ir::Variable* variable = kernel.variables.find(Symbol(name));
   if (variable != nullptr && variable->is_argument()) return *variable;
+  for (const ir::Statement& statement : kernel.statements) {
+    ir::visit(statement, ir::Kind::call, [&](const ir::Expr& call) {
+      if (call->symbol.str() != name) return;
+      throw error(call->span, "there is no argument named '{}', since this calls it as a function", name)
+          .help("an array's subscripts go in square brackets");
+    });
+  }
   const auto is_argument = [&](Symbol each) { return kernel.variables.at(each).is_argument(); };
   throw unknown_name(kernel.span, "argument", name, filtered(kernel.variables.names(), is_argument));
 }

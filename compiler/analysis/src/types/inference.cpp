@@ -14,6 +14,7 @@
 #include "loopwright/support/format.hpp"
 #include "loopwright/support/ranges.hpp"
 #include "types/expression_types.hpp"
+#include "types/stage_types.hpp"
 
 namespace loopwright::analysis {
 namespace {
@@ -178,11 +179,12 @@ class Inference {
   std::deque<std::size_t> queue_;
 };
 
-/// The names in an expression, but for those in its subscripts.
-void collect_values(const ir::Expr& expr, std::unordered_set<Symbol>& found) {
-  if (expr.is(ir::Kind::name)) found.insert(expr->symbol);
-  if (expr.names_element()) return;
-  ir::for_each_operand(expr, [&](const ir::Expr& operand) { collect_values(operand, found); });
+/// The names in an expression, but for those that are integers because a subscript is computed from them.
+void collect_values(const ir::Expr& expr, std::unordered_set<Symbol>& found, bool is_index = false) {
+  if (expr.is(ir::Kind::name) && !is_index) found.insert(expr->symbol);
+  const bool is_arithmetic = expr.is(ir::Kind::apply) && !ir::gives_truth(expr->op);
+  const bool passes_on = expr.names_element() || (is_index && is_arithmetic);
+  ir::for_each_operand(expr, [&](const ir::Expr& operand) { collect_values(operand, found, passes_on); });
 }
 
 /// Blames the inputs that have no type, and only if there are none a variable that nothing gives one to. A temporary
@@ -265,10 +267,15 @@ void infer_types(ir::KernelData& kernel, bool must_finish) {
     if (!sizes.contains(name) || kernel.variables.at(name).dtype) continue;
     kernel.variables.edit(name, [&](ir::Variable& size) { size.dtype = index_type_of(kernel); });
   }
-  if (any_of(kernel.variables, is_untyped)) Inference(kernel).run();
+  const Symbols untyped =
+      filtered(kernel.variables.names(), [&](Symbol name) { return is_untyped(kernel.variables.at(name)); });
+  if (!untyped.empty()) {
+    Inference(kernel).run();
+    if (must_finish && any_of(kernel.variables, is_untyped)) refuse_untyped(kernel);
+    fit_stages_to_uses(kernel, untyped);
+  }
   if (!must_finish) return;
 
-  if (any_of(kernel.variables, is_untyped)) refuse_untyped(kernel);
   for (const ir::Variable& variable : kernel.variables) {
     if (!sizes.contains(variable.name) || variable.dtype.is_integer()) continue;
     throw error(variable.span, "'{}' bounds a loop or sizes an array, so it must be an integer, but has type {}",

@@ -104,13 +104,17 @@ class BoundsCheck {
       for (const Symbol name : value.symbols()) point.try_emplace(name, 0);
       return value.evaluate(point);
     };
+    std::string note =
+        fmt::format("{}subscript {} is {}, and the axis starts at {}", values, number, at(*subscript), at(*base));
+    if (extent) note += fmt::format(" and has length {}", axis.extent);
+    if (extent && !extent->is_constant()) note += fmt::format(" = {}", at(*extent));
     Diagnostic diagnostic{
         span_of(statement, access),
         fmt::format("{} {} out of bounds", subject_of(access), access.is_conditional ? "may be" : "is"),
-        {{{},
-          fmt::format("{}subscript {} is {}, and the axis starts at {}{}", values, number, at(*subscript), at(*base),
-                      extent ? fmt::format(" and has length {} = {}", axis.extent, at(*extent)) : "")}},
+        {{{}, std::move(note)}},
         "narrow the domain, guard the access with a condition, enlarge the shape, or assume what relates the sizes"};
+    if (subscript->is_constant() && subscript->constant() < 0)
+      diagnostic.help = "a negative subscript does not count from the end; write one such as 'n - 1'";
     if (is_refused) throw Error(std::move(diagnostic)).because(Cause::out_of_bounds);
     warnings_.add("possibly_out_of_bounds", std::move(diagnostic));
   }

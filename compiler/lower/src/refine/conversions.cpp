@@ -7,7 +7,9 @@
 
 #include "common/typed.hpp"
 #include "loopwright/analysis/builtins.hpp"
+#include "loopwright/analysis/context_types.hpp"
 #include "loopwright/analysis/signature.hpp"
+#include "loopwright/ir/affine_expr.hpp"
 #include "loopwright/ir/traverse.hpp"
 #include "loopwright/support/format.hpp"
 #include "loopwright/support/ranges.hpp"
@@ -92,14 +94,6 @@ class Converter {
     return ir::with_operands(call, std::move(operands));
   }
 
-  /// The type that an operand is on its way to. That of a condition or a subscript has nothing to do with the assignee.
-  DType assignee_of(const Expr& expr, std::size_t operand, DType assignee) const {
-    if (expr.is(ir::Kind::cast) || expr.is(ir::Kind::construct)) return expr->dtype;
-    if (expr.is(ir::Kind::call)) return kernel_.c_functions.contains(expr->symbol) ? DType() : assignee;
-    if (!expr.is(ir::Kind::apply) || ir::gives_truth(expr->op)) return {};
-    return expr.is(Op::select) && operand == 0 ? DType() : assignee;
-  }
-
   Values lower_operands(const Expr& expr, DType assignee) const {
     Values operands;
     operands.reserve(expr->operands.size());
@@ -108,7 +102,7 @@ class Converter {
       if (is_key) return operands.push_back({operand});
       if (expr.is(ir::Kind::load) && !operand.holds(ir::Kind::load))
         return operands.push_back(lower_subscript(operand));
-      operands.push_back(lower(operand, assignee_of(expr, operands.size(), assignee)));
+      operands.push_back(lower(operand, analysis::assignee_of(kernel_, expr, operands.size(), assignee)));
     });
     return operands;
   }
@@ -116,7 +110,17 @@ class Converter {
   /// Generated kernels repeat a few subscripts many times, and those then share one tree.
   const Value& lower_subscript(const Expr& subscript) const {
     const auto found = subscripts_.find(subscript);
-    return found != subscripts_.end() ? found->second : subscripts_[subscript] = lower(subscript, {});
+    return found != subscripts_.end() ? found->second
+                                      : subscripts_[subscript] = lower(with_signed_sizes(subscript), {});
+  }
+
+  /// An affine subscript is exact, and a uint64 beside an iname would make it a float64.
+  Expr with_signed_sizes(const Expr& subscript) const {
+    const Expr widened = ir::rewrite(subscript, ir::Kind::name, [&](const Expr& name) {
+      const ir::Variable* size = kernel_.variables.find(name->symbol);
+      return size != nullptr && size->dtype == DType::integer(8, false) ? ir::cast(DType::int64(), name) : name;
+    });
+    return widened != subscript && ir::to_affine(subscript) ? widened : subscript;
   }
 
   analysis::Signature signature_of(const Expr& expr, const Values& operands, DType assignee) const {

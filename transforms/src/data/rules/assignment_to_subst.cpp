@@ -5,6 +5,7 @@
 #include "data/catalog.hpp"
 #include "data/staging/uses.hpp"
 #include "loopwright/analysis/accesses.hpp"
+#include "loopwright/analysis/context_types.hpp"
 #include "loopwright/analysis/dependencies.hpp"
 #include "loopwright/analysis/meaning.hpp"
 #include "loopwright/analysis/types.hpp"
@@ -30,11 +31,20 @@ Expr collect_index_terms(const ir::KernelData& kernel, const Expr& expr) {
   return ir::map_operands(expr, [&](const Expr& operand) { return collect_index_terms(kernel, operand); });
 }
 
+ir::KernelData with_known_types(const ir::KernelData& kernel) try {
+  ir::KernelData typed = kernel;
+  analysis::infer_types(typed, /*must_finish=*/false);
+  return typed;
+} catch (const Error&) {
+  return kernel;  // it may call a function that is registered later
+}
+
 class Recomputer {
  public:
   Recomputer(ir::KernelData& kernel, const ir::Variable& variable, const AssignmentToSubstOptions& options,
              const Span& call)
       : kernel_(kernel),
+        typed_(with_known_types(kernel)),
         variable_(variable),
         options_(options),
         step_{fmt::format("turning '{}' into a rule", variable.name), call},
@@ -153,10 +163,16 @@ class Recomputer {
                        quote_each(unsolved))
           .note(definition.span, "it is written here");
     }
-    if (variable_.dtype && analysis::types_of(kernel_, definition.value)[0] != variable_.dtype) {
-      rule.body = ir::cast(variable_.dtype, rule.body);
-    }
+    if (needs_conversion(typed_.statements.at(definition.name).value)) rule.body = ir::cast(variable_type(), rule.body);
     return rule;
+  }
+
+  DType variable_type() const { return typed_.variables.at(variable_.name).dtype; }
+
+  /// Whether storing the value to the variable made it something else than it would be in the place of a read.
+  bool needs_conversion(const Expr& value) const {
+    if (!variable_type()) return false;
+    return analysis::types_of(typed_, value)[0] != variable_type() || analysis::depends_on_context(typed_, value);
   }
 
   /// Expands the rules that mention one of the names in `values`, so that a substitution reaches it.
@@ -222,6 +238,7 @@ class Recomputer {
   }
 
   ir::KernelData& kernel_;
+  const ir::KernelData typed_;
   const ir::Variable variable_;
   const AssignmentToSubstOptions& options_;
   const ir::Step step_;

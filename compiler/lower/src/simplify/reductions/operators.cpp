@@ -3,6 +3,7 @@
 #include <cmath>
 #include <limits>
 
+#include "loopwright/analysis/context_types.hpp"
 #include "loopwright/analysis/types.hpp"
 #include "loopwright/ir/affine_expr.hpp"
 #include "loopwright/ir/traverse.hpp"
@@ -114,6 +115,7 @@ Monoid monoid_of(const ir::KernelData& kernel, const Expr& reduction) {
   if (contains(monoid.types, DType()) && reduction->symbol != "sum" && reduction->symbol != "product") {
     throw error(reduction->span, "the type of this reduction is not known yet").help("call add_dtypes first");
   }
+  if (analysis::counts_truths(kernel, reduction)) monoid.types[0] = DType::int32();
   monoid.results = monoid.types.size();
   // The results of one inner reduction can be all of its operands, which then stands in each place.
   monoid.operands.resize(monoid.results, reduction[0]);

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "loopwright/analysis/accesses.hpp"
+#include "loopwright/analysis/context_types.hpp"
+#include "loopwright/analysis/meaning.hpp"
 #include "loopwright/ir/traverse.hpp"
 #include "loopwright/lower/rewrites.hpp"
 #include "loopwright/support/format.hpp"
@@ -21,19 +23,6 @@ Symbols reduction_inames(const Expr& expr) {
   Symbols inames;
   ir::visit(expr, Kind::reduce, [&](const Expr& node) { add_each_unique(inames, node->loops->inames); });
   return inames;
-}
-
-/// Whether `write` can touch an element of `read` in a later iteration of `iname`.
-bool may_follow(const analysis::Access& write, const analysis::Access& read, Symbol iname) {
-  if (write.variable() != read.variable()) return false;
-  poly::Substitution later;
-  for (const Symbol own : write.loops.inames) later[own] = Symbol(own.str() + " later");
-  poly::Set pairs = read.where & write.where.substitute(later) & poly::less(iname, later.at(iname));
-  for (std::size_t axis = 0; axis < std::min(write.subscripts.size(), read.subscripts.size()); ++axis) {
-    const std::optional<poly::Affine>&written = write.subscripts[axis], &wanted = read.subscripts[axis];
-    if (written && wanted) pairs = pairs & poly::equal(written->substitute(later), *wanted);
-  }
-  return !pairs.is_empty();
 }
 
 class Realizer {
@@ -89,23 +78,19 @@ class Realizer {
     });
   }
 
+  /// Whether the statement is in that loop of the owner, or was written in it and has been given an iname of its own.
+  bool shares_loop(const ir::Statement& statement, Symbol iname) const {
+    return contains(statement.loops.inames, iname) || any_of(owner_.loops.origin, [&](const ir::Origin& own) {
+             return own.value.mentions(iname) &&
+                    any_of(statement.loops.origin, [&](const ir::Origin& other) { return other.loop == own.loop; });
+           });
+  }
+
   /// Whether a statement in the loop writes something that the reduction reads.
   bool is_rewritten_in(Symbol iname, const Expr& reduction) const {
     const Symbols read = analysis::variables_read(kernel_, {.value = reduction});
     return any_of(kernel_.statements, [&](const ir::Statement& statement) {
-      return contains(statement.loops.inames, iname) && !common(analysis::variables_written(statement), read).empty();
-    });
-  }
-
-  /// Whether an iteration of the loop writes an element that the reduction has read in an earlier one.
-  bool is_overwritten_later(Symbol iname, const Scope& scope, const Expr& reduction) const {
-    if (!is_rewritten_in(iname, reduction)) return false;
-    const auto reads = analysis::accesses_of(kernel_, {.value = reduction, .loops = scope.loops});
-    return any_of(kernel_.statements, [&](const ir::Statement& statement) {
-      if (!contains(statement.loops.inames, iname)) return false;
-      return any_of(analysis::accesses_of(kernel_, statement), [&](const analysis::Access& write) {
-        return write.is_write && any_of(reads, [&](const auto& read) { return may_follow(write, read, iname); });
-      });
+      return shares_loop(statement, iname) && contains_any(read, analysis::variables_written(statement));
     });
   }
 
@@ -130,7 +115,7 @@ class Realizer {
     for (const Symbol sweep : sweeps) {
       if (any_of(expr->operands, [&](const Expr& operand) { return ir::mentions(operand, sweep); })) {
         why_not = fmt::format("its operand depends on '{}'", sweep);
-      } else if (is_overwritten_later(sweep, scope, expr)) {
+      } else if (analysis::changes_between_iterations(kernel_, owner_.name, expr, sweep)) {
         why_not = fmt::format("the loop '{}' writes what it reads", sweep);
       } else if (Exprs results = scan(emitter_, scope, reduction, sweep, why_not); !results.empty()) {
         return results;
@@ -181,11 +166,12 @@ int realize_reductions(ir::KernelData& kernel, const ReductionOptions& options,
   ir::Table<ir::Statement> statements;
   int count = 0;
   for (const ir::Statement& given : kernel.statements) {
-    const ir::Statement statement = ir::expand_rules(given, kernel.rules);
+    ir::Statement statement = ir::expand_rules(given, kernel.rules);
     if (!ir::holds(statement, Kind::reduce) || !is_chosen(given)) {
       statements.put(given);
       continue;
     }
+    analysis::pin_truths(kernel, statement);
     if (!realization) realization.emplace(kernel, options.has_warps);
     Realizer realizer(*realization, statement, options);
     for (ir::Statement& realized : realizer.run()) statements.put(std::move(realized));
