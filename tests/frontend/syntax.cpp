@@ -104,6 +104,10 @@ TEST_CASE("a literal's suffix gives its type") {
   CHECK(parse_syntax("1e3jf")->dtype == DType("complex64"));
   CHECK(parse_syntax("-2147483648")->dtype == DType::int32());
   CHECK(parse_syntax("-9223372036854775808").as_integer() == INT64_MIN);
+  CHECK_REFUSED(parse_syntax("-9223372036854775809"), "-9223372036854775809", "does not fit");
+  CHECK_REFUSED(parse_syntax("x*1.0d-3"), "'1.0d-3' is not a number", "starts with 'e'");
+  CHECK_REFUSED(parse_syntax("1.5D+2"), "'1.5D+2' is not a number");
+  CHECK(parse_syntax("1.0d - 3").is(ir::Op::subtract));
   CHECK(parse_syntax("18446744073709551615")->dtype == DType("uint64"));
   CHECK_REFUSED(parse_syntax("18446744073709551616"), "does not fit in 64 bits");
   CHECK_REFUSED(parse_syntax("1e999"), "range");
@@ -162,6 +166,9 @@ TEST_CASE("a domain that could be misread is refused") {
   CHECK_REFUSED(parse_domain("{[i, j]: lo<=i<hi, lo<=j<hi}"), "comma");
   CHECK_REFUSED(parse_domain("{[i]: 0<=i<1,000}"), "no part of a number");
   CHECK_REFUSED(parse_domain("{[i]: 0<=i<1e6}"), "1 times 'e6'", "plain digits");
+  CHECK_REFUSED(parse_domain("{[i]: 1,000>i>=0}"), "'1,000'", "no part of a number");
+  CHECK_REFUSED(parse_domain("{[i]: 0<=i<n+1,000}"), "'1,000'", "no part of a number");
+  CHECK_REFUSED(parse_domain("{[i]: 0<=i<1e+6}"), "1 times 'e'", "plain digits");
   CHECK_REFUSED(parse_domain("{[i]: 0<=i<0x10}"), "0 times 'x10'");
   CHECK_REFUSED(parse_domain("{[i]: 2*i mod 3 = 1}"), "two readings");
   CHECK_REFUSED(parse_domain("{[i]: 0<=i<n*m}"), "'n*m' is not affine");

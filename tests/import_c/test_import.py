@@ -113,6 +113,7 @@ def test_computes_what_gcc_does(tmp_path, compiled, file, function, notes):
         ("{ static int calls; a[i] = calls++; }", "a static variable"),
         ("({ if (i) continue; });", "this kind of expression"),
         ("__builtin_memset(a, 1, 8);", "setting bytes to anything but 0"),
+        ("{ double t[n][n]; __builtin_memset(&t[0][0], 0, n*n*sizeof(double)); }", "may run on into others"),
         ("__builtin_memcpy(a, b, n);", "not plainly one of elements"),
         pytest.param("while (n--) " * 64 + "a[i] = 0;", "loops nest more than 64 deep", id="deep"),
         ("a[i] *= 2.0L;", "'long double'"),

@@ -217,6 +217,7 @@ def in_subroutine(lines):
         ("real :: x = 1; call u; contains; subroutine u; real y; y = x; end", "variable of a module or of a host"),
         ("call u((a)); contains; subroutine u(b); real b(1); end", "this is no array"),
         ("a = sum(n); contains; integer function sum(k); integer k; sum = k; end", "needs that name"),
+        ("call float32(a); contains; subroutine float32(b); real b(1); b = 1; end", "needs that name"),
         ("real t(0:1); integer, parameter :: k = lbound(t, 1)", "is not declared"),
         ("do while (n > 0); " * 65 + "end do; " * 65, "loops nest more than 64 deep"),
         ("real*16 x", "kind 16"),

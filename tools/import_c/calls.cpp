@@ -157,6 +157,12 @@ void Reader::read_memory_call(const clang::CallExpr& call, bool copies) {
     throw refusal(call.getArg(2)->getSourceRange(), "a number of bytes that is not plainly one of elements")
         .help("write it as in 'n*sizeof(double)', or write a loop");
   }
+  const auto spans_rows = [&](const Expr& start) {
+    return start->operands.size() > 1 && count.is(Op::multiply) && !count[0].as_integer() && !count[1].as_integer();
+  };
+  if (spans_rows(target) || spans_rows(source))
+    throw refusal(where, "a block that starts in one row and may run on into others")
+        .help("write a loop over the rows");
   assign_each(target, source, type, count, sources_.span(where));
 }
 

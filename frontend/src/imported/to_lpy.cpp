@@ -73,7 +73,8 @@ class FileWriter {
 
   /// Among several routines, one would hide the built-in function of its name, such as the `round` that `nint` becomes.
   void require_free_name(const Routine& routine) const {
-    const bool is_uncallable = called_.contains(routine.name) && contains(uncallable_names, routine.name.str());
+    const bool is_special = contains(uncallable_names, routine.name.str()) || DType::find(routine.name.str());
+    const bool is_uncallable = called_.contains(routine.name) && is_special;
     if (!is_uncallable && (routines_.size() == 1 || !builtins_.contains(routine.name))) return;
     throw error(routine.span, "cannot import '{}', since the kernel needs that name for its own function", routine.name)
         .help("rename it");

@@ -95,6 +95,8 @@ Expr negated(const Expr& operand) {
   // The digits of the least int64 fit only a uint64, which would not change its sign.
   constexpr std::int64_t least = std::numeric_limits<std::int64_t>::min();
   if (operand.is(Kind::literal) && !operand->is_plain && operand->value == Number(least)) return ir::integer(least);
+  if (operand.is(Kind::literal) && operand->dtype.is_unsigned() && std::get<std::int64_t>(operand->value) < 0)
+    throw error(operand->span, "the integer -{} does not fit in 64 bits", operand).help("write it as a decimal");
   if (!operand.is(Kind::literal) || !operand->is_plain) return ir::operation(Op::negate, {operand});
   if (const auto* real = std::get_if<double>(&operand->value)) return ir::decimal(-*real);
   const std::optional<std::int64_t> whole = operand.as_integer();

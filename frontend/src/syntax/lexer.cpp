@@ -101,7 +101,9 @@ class Scanner {
     if (reads_sets_) return;
     if (peek() == '.' && peek(1) != '.') ++at_;
     skip_digits();
-    if ((peek() == 'e' || peek() == 'E') && (peek(1) == '+' || peek(1) == '-') && is_digit(peek(2))) at_ += 2;
+    // Fortran's `1d-3` is one token too, so that it is refused and not read as `1d - 3`.
+    const bool is_exponent = lower_case(peek()) == 'e' || lower_case(peek()) == 'd';
+    if (is_exponent && (peek(1) == '+' || peek(1) == '-') && is_digit(peek(2))) at_ += 2;
     skip_digits();
     at_ += identifier_length(rest());
   }

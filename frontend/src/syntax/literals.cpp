@@ -33,6 +33,9 @@ NumberValue decimal_value(const Token& token, std::string_view text) {
   if (failure == std::errc::result_out_of_range) throw error(token.span, "{} is outside float64's range", token.text);
   if (failure != std::errc()) throw malformed(token);
   const std::string_view suffix = text.substr(static_cast<std::size_t>(end - text.data()));
+  if (suffix.starts_with('d') && is_digit(suffix.back()))
+    throw malformed(token).help(
+        "an exponent starts with 'e', as in 1e-3d; put blanks around a '+' or '-' that is none");
   if (suffix.empty()) return {value, {}};
   if (suffix == "d") return {value, DType::float64()};
   if (suffix == "j" || suffix == "jd") return {std::complex(0.0, value), DType::complex_of(DType::float64())};

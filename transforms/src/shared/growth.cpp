@@ -6,6 +6,7 @@
 
 #include "loopwright/ir/expansion.hpp"
 #include "loopwright/ir/traverse.hpp"
+#include "loopwright/lower/program.hpp"
 #include "loopwright/support/format.hpp"
 #include "loopwright/support/stack.hpp"
 
@@ -31,7 +32,8 @@ constexpr std::array limits{
           "fuse_kernels joins the names of its kernels; fuse fewer, or shorten them with rename_callable"},
     Limit{&Size::rule_uses, 1 << 14, "a statement", "uses of rules, with those inside rules",
           "keep the values that it uses several times in temporaries"},
-    Limit{&Size::loops, 240, "a statement or a reduction", "loops", "join_inames makes one loop of several"},
+    Limit{&Size::loops, lower::deepest_nest, "a statement or a reduction", "loops",
+          "join_inames makes one loop of several"},
     Limit{&Size::axes, 64, "an array", "axes", "let one axis stand for several"},
 };
 

@@ -6,6 +6,21 @@
 #include "syntax/sets/words.hpp"
 
 namespace loopwright::frontend::sets {
+namespace {
+
+bool touch(const Token& first, const Token& second) { return first.span.end == second.span.begin; }
+
+/// `1,000` would be a list of 1 and 0.
+void refuse_thousands(const Tokens& tokens) {
+  const Token &head = tokens.previous(), &comma = tokens.peek(), &tail = tokens.peek(1);
+  if (!head.is(Token::Kind::number) || !comma.is(",") || !tail.is(Token::Kind::number)) return;
+  if (tail.text.size() != 3 || !touch(head, comma) || !touch(comma, tail)) return;
+  const Span whole = head.span.through(tail.span);
+  throw error(whole, "in '{}' a comma lists two values, and is no part of a number", whole.text())
+      .help("write an integer in plain digits, such as 1000, or a list with a blank after its comma");
+}
+
+}  // namespace
 
 Symbol Scope::look_up(Symbol name) {
   for (auto entry = bound.rbegin(); entry != bound.rend(); ++entry) {
@@ -24,6 +39,7 @@ std::vector<Quantity> QuantityParser::sum_list() {
   std::vector<Quantity> entries;
   do {
     entries.push_back(sum());
+    refuse_thousands(tokens_);
   } while (tokens_.accept(","));
   return entries;
 }
@@ -63,8 +79,11 @@ Quantity QuantityParser::product(bool follows_operator) {
 void QuantityParser::refuse_python_number() const {
   const Token &number = tokens_.previous(), &name = tokens_.peek();
   const Span both = number.span.through(name.span);
-  if (!name.is(Token::Kind::name) || both.text().size() != number.text.size() + name.text.size()) return;
-  const bool is_exponent = lower_case(name.text[0]) == 'e' && parse_number<int>(name.text.substr(1));
+  if (!name.is(Token::Kind::name) || !touch(number, name)) return;
+  const Token &sign = tokens_.peek(1), &digits = tokens_.peek(2);
+  const bool has_sign = name.text.size() == 1 && (sign.is("+") || sign.is("-")) && digits.is(Token::Kind::number) &&
+                        touch(name, sign) && touch(sign, digits);
+  const bool is_exponent = lower_case(name.text[0]) == 'e' && (has_sign || parse_number<int>(name.text.substr(1)));
   if ((!is_exponent && !number.is("0")) || scope_.knows(Symbol(name.text))) return;
   throw error(both, "in a domain '{}' is no number, but {} times '{}'", both.text(), number.text, name.text)
       .help("write the integer in plain digits, or the product with '*'");
