@@ -23,6 +23,11 @@ entries = {name: entry for entry in _core.catalog() for name in (entry.name, *en
 def call(name: str, /, *args: Any, **kwargs: Any) -> Any:
     """Calls an entry. A kernel that it gives has the class and the extras of the first kernel that it was given."""
     entry = entries[name]
+    if entry.name in ("fuse_kernels", "merge"):
+        from loopwright.transform.callable import with_shared_functions
+
+        args = tuple(map(with_shared_functions, args))
+        kwargs = {keyword: with_shared_functions(value) for keyword, value in kwargs.items()}
     try:
         result = entry(args, kwargs)
     except LoopyError:
@@ -39,17 +44,21 @@ def call(name: str, /, *args: Any, **kwargs: Any) -> Any:
 def _adopt(core: _core.Kernel, entry: _core.Function, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Handle:
     from loopwright.translation_unit import TranslationUnit
 
-    model = _first_kernel([*args, *kwargs.values()])
-    if model is None:
+    kernels = _kernels_in([*args, *kwargs.values()])
+    if not kernels:
         options = Options()._updated(kwargs.get("options"))._extra()
         extras = Extras(target_of(kwargs.get("target")), options, as_tags(kwargs.get("tags")))
         return _with_callbacks(TranslationUnit(core, extras), kwargs)
+    model = kernels[0]
     if entry.name == "set_options":
         keywords = {name: value for name, value in kwargs.items() if value is not model}
         text = args[1] if len(args) > 1 else keywords.pop("options", None)
         return model._derived(core, options=model._extras.options._updated(keywords)._updated(text)._extra())
+    if entry.takes_kernel:
+        return model._derived(core)
     # What joins kernels gives a whole program.
-    return model._derived(core) if entry.takes_kernel else TranslationUnit(core, model._derived(core)._extras)
+    unlisted = frozenset(name for kernel in kernels for name in kernel._extras.unlisted)
+    return TranslationUnit(core, model._derived(core, unlisted=unlisted)._extras)
 
 
 def _with_unlisted(entry: _core.Function, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Handle | None:
@@ -89,12 +98,9 @@ def _with_callbacks(kernel: Handle, kwargs: dict[str, Any]) -> Handle:
     return kernel
 
 
-def _first_kernel(values: Iterable[Any]) -> Handle | None:
-    for value in values:
-        for item in value if isinstance(value, (list, tuple)) else [value]:
-            if isinstance(item, Handle):
-                return item
-    return None
+def _kernels_in(values: Iterable[Any]) -> list[Handle]:
+    items = (item for value in values for item in (value if isinstance(value, (list, tuple)) else [value]))
+    return [item for item in items if isinstance(item, Handle)]
 
 
 def signature_of(entry: _core.Function) -> inspect.Signature:

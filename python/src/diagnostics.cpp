@@ -12,7 +12,8 @@ bool is_in_package(nb::handle frame) {
   const nb::object name = frame.attr("f_globals").attr("get")("__name__");
   if (!nb::isinstance<nb::str>(name)) return false;
   const auto module = nb::cast<std::string>(name);
-  return module == "loopwright" || module.starts_with("loopwright.");
+  // A cached property of ours is called through functools.
+  return module == "functools" || module == "loopwright" || module.starts_with("loopwright.");
 }
 
 struct Frame {

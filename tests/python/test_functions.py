@@ -91,6 +91,28 @@ def test_an_unlisted_name_that_no_mangler_defines_is_refused():
         kernel_of("out[i] = a[i]", kernel_data=["out"])
 
 
+def test_an_unlisted_name_is_refused_after_fusion_and_at_the_caller_s_line():
+    typo = lp.make_kernel("{[j]: 0<=j<n}", "other[j] = j*shfit", ["other"])
+    for kernels in ([kernel_of("out[i] = i"), typo], [typo, kernel_of("out[i] = i")]):
+        with pytest.raises(lp.LoopyError, match=r"test_functions\.py.*no argument named 'shfit'"):
+            lp.fuse_kernels(kernels)(n=3, shfit=1)
+
+
+def test_kernels_that_register_the_same_function_can_be_fused():
+    def named(c_name):
+        return lambda kernel, name, arg_dtypes: lp.CallMangleInfo(c_name, (np.float64,), (np.float64,))
+
+    def parts(first, second):
+        other = lp.make_kernel("{[j]: 0<=j<n}", "other[j] = root(9*j)", function_manglers=[second])
+        return [kernel_of("out[i] = root(4*i)", function_manglers=[first]), other]
+
+    square_root = named("sqrt")
+    _, outputs = lp.fuse_kernels(parts(square_root, square_root))(n=2)
+    assert sorted(output[1] for output in outputs) == [2, 3]
+    with pytest.raises(lp.LoopyError, match="declare 'root' in different ways"):
+        lp.fuse_kernels(parts(square_root, named("cbrt")))
+
+
 def test_a_function_s_names_are_mangled_as_it_is_made():
     triple = lp.make_function("{:}", "y = x*STEP", ["x", "y"], name="triple", symbol_manglers=[step_mangler])
     assert lp.merge([kernel_of("out[i] = triple(i)"), triple])(n=3)[1][0].tolist() == [0, 3, 6]

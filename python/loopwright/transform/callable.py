@@ -90,6 +90,21 @@ def with_overloads_restored(core: _core.Kernel) -> _core.Kernel:
     return _core.edit(core, generic_functions=generic_functions) if families else core
 
 
+def with_shared_functions(kernels: Any) -> Any:
+    """A list of kernels to be joined, in which equal registrations of a function are one. Other values stay."""
+    if not isinstance(kernels, (list, tuple)) or not all(isinstance(kernel, Handle) for kernel in kernels):
+        return kernels
+    first: dict[str, Overloads] = {}
+    shared = []
+    for kernel in kernels:
+        own = [object_named(family) for _, family in _core.View(kernel._core).c_functions() if family]
+        twins = [twin for each in own if (twin := first.setdefault(each.name, each)).source == each.source]
+        generic_functions = [(twin.name, twin.family, twin) for twin in twins if twin not in own]
+        edited = _core.edit(kernel._core, generic_functions=generic_functions) if generic_functions else kernel._core
+        shared.append(kernel._derived(edited))
+    return type(kernels)(shared)
+
+
 def _functions(given: Any) -> tuple[Any, ...]:
     functions = tuple(given) if isinstance(given, Iterable) else None
     if functions is None or not all(map(callable, functions)):
