@@ -204,6 +204,13 @@ TEST_CASE("a prefetch that two statements share does not reorder them") {
   CHECK_REFUSED(lowered(add_prefetch(fuse_kernels({first, second}), "u", "i, k")), "'u'", "stale");
 }
 
+TEST_CASE("a witness names only accesses of its statements, though an update passes through a scalar") {
+  const Kernel kernel = in_order("{[i, k]: 0<=i,k<4}", "u[3 - i] = 1\n<> old = u[k]\nu[k] = old + 1 {id=add}", "u");
+  const analysis::Witness witness = witness_of(tag_inames(kernel, "i:g.0, k:g.0"));
+  CHECK(witness.second.statement == "add");
+  CHECK(witness.second.writes);
+}
+
 TEST_CASE("a step after realize_reduction cannot break a parallel reduction or scan") {
   const Kernel total = in_order("{[k]: 0<=k<n}", "out[0] = sum(k, u[k])", "u");
   const Kernel realized = realize_reduction(split_iname(total, "k", 4, {.inner_tag = "l.0"}));
@@ -211,6 +218,12 @@ TEST_CASE("a step after realize_reduction cannot break a parallel reduction or s
   const Kernel running = tag_inames(in_order("{[i, k]: 0<=k<=i<8}", "out[i] = sum(k, u[k])", "u"), "i:l.0");
   CHECK_REFUSED(lowered(untag_inames(realize_reduction(running, {.force_scan = true}), "i")),
                 "realized for work-items");
+  const Kernel scan = realize_reduction(running, {.force_scan = true});
+  const Kernel untagged = untag_inames(scan, "i");
+  for (const Kernel& broken : {split_iname(untagged, "i", 2, {.inner_tag = "l.0"}), on_grid(untagged, "i"),
+                               set_temporary_address_space(scan, "lanes_i", "private"),
+                               set_temporary_address_space(untagged, "lanes_i", "global")})
+    CHECK_REFUSED(lowered(broken), "realized for work-items", "'lanes_i'");
 }
 
 TEST_CASE("a step may rename the axis of a sub-array, but not turn it round") {

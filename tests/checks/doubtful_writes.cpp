@@ -14,7 +14,7 @@ Kernel in_loop(const std::string& body, const script::LoadOptions& options = {})
   const std::string head = R"(kernel doubt(seq_dependencies=True)
     domain <[i]: 0<=i<6>
     domain <[k, m]: 0<=k,m<3>
-    domain <[j]: 0<=j<f>
+    domain <[j, l]: 0<=j,l<f>
     arg x, c, out: int32[6]
     temporary t, f: int32
     temporary r: int32[3]
@@ -46,7 +46,11 @@ TEST_CASE("a value that may come from an earlier iteration is not lost in silenc
       // They read alike, but in different iterations.
       "r[k] = x[i] {if=c[i]>k}\nfor m\nout[i] = r[2 - m] {if=c[i]>m}\nend",
       "for k\nr[k] = x[i] {if=c[i]>k}\nr[0] = 7 {if=not (c[i]>k)}\nend\nout[i] = r[2]",
-      // A loop bound and a subscript come from data.
+      "t = x[i] {if=c[i]>0}\nout[i] = t if c[i] > 0 else -t",
+      // A loop bound or a subscript comes from data.
+      "f = c[i]\nwhile f > 0\nt = x[i] + f\nf = f - 1\nend\nout[i] = t {if=x[i]>0}",
+      "f = c[i]\nt = x[i] + j\nf = x[i] - 1\nout[i] = out[i] + t*l",
+      "f = c[i]\nr[j % 3] = x[i]\nf = x[i] % 3\nout[i] = sum(l, r[l % 3])",
       "f = c[i]\nr[j % 3] = x[i]\nout[i] = r[1] {if=x[i]>0}", "r[(c[i]*k) % 3 + 0*c[k]] = x[i]\nout[i] = r[0]");
   INFO(body);
   const Kernel written = in_loop(body);
@@ -63,6 +67,9 @@ TEST_CASE("conditional writes that surely serve their reads leave a loop paralle
   const std::string body = GENERATE("if c[i] > 0\nt = x[i]\nelse\nt = -x[i]\nend\nout[i] = t",
                                     "if c[i] > 1\nt = 2\nelif c[i] > 0\nt = 1\nelse\nt = 0\nend\nout[i] = t",
                                     "if i < 2\nt = 0\nelif c[i] > 0\nt = 1\nelse\nt = 2\nend\nout[i] = t",
+                                    "t = x[i] {if=c[i]>0}\nout[i] = t {if=x[i] > 1 and c[i]>0}",
+                                    "t = x[i] {if=c[i]>0}\nout[i] = t if c[i] > 0 else 3",
+                                    "f = c[i]\nr[j % 3] = x[i] + j\nout[i] = sum(l, r[l % 3])",
                                     "if i > 1 and c[i] > 0\nt = x[i]\nelse\nt = 7\nend\nout[i] = t",
                                     "f = c[i]\nif f > 0\nt = x[i]\nelse\nt = 7\nend\nf = 2\nout[i] = f*t",
                                     "f = c[i]\nif f > 0\nt = 1\nt = t + x[i]\nout[i] = t\nend\nf = 0",
@@ -79,6 +86,13 @@ TEST_CASE("a value that passes through a loop which may be empty keeps its itera
   const Kernel written = in_order({"{[i]: 0<=i<6}", "{[j]: 0<=j<f}"},
                                   "<> t = 0d\nfor i\n<int32> f = x[i]\nfor j\nt = x[i] + j\nend\nout[i] = t\nend", "x");
   check_contains(warnings_of(on_grid(written, "i")), {"'t'", "[possible_race]"});
+}
+
+TEST_CASE("a bound from data may have another value in another iteration") {
+  const Kernel written =
+      in_order({"{[i, m]: 0<=i,m<4}", "{[j]: 0<=j<f and j<4}", "{[k]: f<=k<4 and k>=0}"},
+               "<float64> r[m] = 0\nfor i\n<int32> f = x[i]\nr[j] = x[i]\nout[i] = sum(k, r[k])\nend", "x");
+  check_contains(warnings_of(on_grid(written, "i")), {"'r'", "[possible_race]"});
 }
 
 TEST_CASE("each branch of an if must stay in the iteration that reads it") {

@@ -87,7 +87,8 @@ TEST_CASE("a scan is refused if an element changes after it has been folded") {
   };
   const Arguments x{{"x", host<int>({1, 2, 3, 4})}};
   const Kernel cleared = in_loop("out[i] = sum(k, x[k])\nx[i] = 0 {id=clear}");
-  for (const Kernel& kernel : {in_loop("x[i] = sum(k, x[k])"), cleared, duplicate_inames(cleared, "i", "id:clear"),
+  for (const Kernel& kernel : {in_loop("x[i] = sum(k, x[k])"), cleared, add_prefetch(cleared, "x", "k"),
+                               duplicate_inames(cleared, "i", "id:clear"),
                                in_loop("for i\nfor r\nx[i] = x[i] + 1\nout[i, r] = sum(k, x[k])\nend\nend")}) {
     INFO(kernel.str());
     CHECK_REFUSED(realize_reduction(kernel, {.force_scan = true}), "the loop 'i' writes what it reads");

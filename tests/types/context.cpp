@@ -29,7 +29,13 @@ TEST_CASE("a reduction counts truth values wherever a number is needed") {
   CHECK(output_of<double>("float64", "out[i] = sum(k, x[k] > 2*i)/4", steps) == std::vector{0.75, 0.75, 0.5, 0.25});
   CHECK(output_of<int>("int32", "out[i] = max(k, (x[k] > 2*i) + (x[k] > 4*i))", steps) == Ints{2, 2, 1, 1});
   CHECK(output_of<int>("int32", "out[i] = sum(k, x[k] > 2*i) & (i > 0)", steps) == Ints{0, 1, 1, 1});
+  CHECK(output_of<int>("int32", "out[i] = uint8(254) + abs(sum(k, x[k] > 2*i))", steps) == Ints{1, 1, 0, 255});
   CHECK(output_of<int>("int32", "<> seen = sum(k, x[k] > 3*i)\nout[i] = seen", steps) == Ints{1, 1, 1, 0});
+}
+
+TEST_CASE("the greatest of no counts is 0") {
+  const Kernel kernel = make_kernel("{[i, k]: 0<=i<3 and 0<=k<i}", "out[i] = 1*max(k, (k >= 0) + (k > 0))");
+  CHECK(run_on_c(kernel, {}).at("out").get<int>() == Ints{0, 1, 2});
 }
 
 TEST_CASE("a precomputed count of truth values still counts") {
@@ -38,6 +44,7 @@ TEST_CASE("a precomputed count of truth values still counts") {
   INFO(steps);
   const std::string rule = "alive(p) := (x[p] > 0) + (x[p + 1] > 0) + (x[p + 2] > 0)\n";
   CHECK(output_of<int>("int32", rule + "out[i] = alive(i)", steps) == Ints{2, 2, 2, 1});
+  CHECK(output_of<int>("int32", rule + "out[i] = uint8(254) + alive(i)", steps) == Ints{0, 0, 0, 255});
   CHECK(output_of<int>("int32", rule + "out[i] = 10*alive(i) + (alive(i) & (i > 0))", steps) == Ints{20, 21, 21, 11});
 }
 

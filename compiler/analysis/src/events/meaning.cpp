@@ -60,7 +60,7 @@ void require_fresh_operands(const Events& events, const Event& read, const Sourc
       if (use.statement != source.write->statement) continue;
       const Event fetch = use.copy(write_mark);
       for (const Event& write : history.writes) {
-        const Event overwrite = write.copy("+");
+        const Event overwrite = write.copy("+", /*with_bounds=*/true);
         const Set stale = source.pairs & fetch.where & overwrite.where &
                           all_equal(written_cell(fetch, history.rank), written_cell(overwrite, history.rank)) &
                           earlier(fetch.written, overwrite.written) & earlier(overwrite.written, read.written);
@@ -85,7 +85,7 @@ Set missing_from(const Flow& flow, const Source& source) {
 bool comes_between(const Event& write, const Event& read, Symbol iname) {
   const Event again = read.copy("+");
   const Symbols& inames = read.access->loops.inames;
-  Set points = read.where & again.where & write.where & all_equal(read.cell, write.cell);
+  Set points = read.where & again.where & write.where.project_out(write.bounds) & all_equal(read.cell, write.cell);
   for (std::size_t at = 0; at < inames.size(); ++at) {
     const poly::Affine first = read.dimensions[at], second = again.dimensions[at];
     points = points & (inames[at] == iname ? poly::less(first, second) : poly::equal(first, second));
@@ -162,11 +162,7 @@ bool changes_between_iterations(const ir::KernelData& given, Symbol statement, c
                                 Symbol iname) {
   const Symbols operands = variables_read(given, {.value = reduction});
   const auto writes_operand = [&](const ir::Statement& one) { return contains_any(operands, variables_written(one)); };
-  const auto fills_operand = [&](const ir::Statement& one) {
-    return one.duty == ir::Duty::fill && contains(one.loops.inames, iname) && writes_operand(one);
-  };
   if (!any_of(given.statements, writes_operand)) return false;
-  if (any_of(given.statements, fills_operand)) return true;  // a fill has no written time to ask about
   const ir::KernelData kernel = with_order_settled(given);
   const Events events(kernel, nullptr);
   return any_of(operands, [&](Symbol operand) {

@@ -37,10 +37,56 @@ poly::Affine dimension_of(const Event& event, Symbol iname) {
   return event.dimensions.at(static_cast<std::size_t>(std::ranges::find(inames, iname) - inames.begin()));
 }
 
+/// Adds the conditions that hold where `condition` does: itself, and each side of an `and`.
+void add_conjuncts(const ir::Expr& condition, ir::Exprs& found) {
+  const std::size_t first = found.size();
+  found.push_back(condition);
+  for (std::size_t at = first; at < found.size(); ++at) {
+    if (const ir::Expr each = found[at]; each.is(ir::Op::logical_and)) append(found, each->operands);
+  }
+}
+
+/// The conditions under which its statement makes the read: its own, and those of a conditional that it is an arm of.
+ir::Exprs conditions_around(const ir::KernelData& kernel, const Event& read) {
+  if (read.statement != read.served) return {};
+  const ir::Statement& statement = kernel.statements[read.statement];
+  const auto reads = [&](const ir::Expr& expr) {
+    bool found = false;
+    ir::visit(ir::expand_rules(expr, kernel.rules), ir::Kind::load,
+              [&](const ir::Expr& load) { found = found || load == read.access->element; });
+    return found;
+  };
+  ir::Exprs found;
+  for (const ir::Expr& condition : statement.predicates) {
+    if (reads(condition)) return found;  // later conditions are tested after it
+    add_conjuncts(condition, found);
+  }
+  const ir::Expr& value = statement.value;
+  if (!value.is(ir::Op::select) || any_of(statement.targets, reads) || reads(value[0])) return found;
+  if (!reads(value[2])) add_conjuncts(value[0], found);
+  if (!reads(value[1])) found.push_back(ir::negation(value[0]));
+  return found;
+}
+
+/// The pairs at which the loop bounds that the write reads from memory are still the same at the read. Both events
+/// have one symbol for such a bound, so at other pairs it says nothing.
+Set with_same_bounds(const Events& all, const Event& write, const Event& read) {
+  Set pairs;
+  for (const Symbol bound : write.bounds) {
+    std::optional<std::size_t> depth = steady_depth(all, ir::load(bound), write.served, read.served);
+    // A `break` ends its loop at another iteration each time.
+    if (!all.kernel().variables.contains(bound) && !contains(read.bounds, bound))
+      depth = write.written.shared_depth(read.written);
+    pairs = depth ? pairs & together(write.written, read.written, *depth) : Set::nothing();
+  }
+  return pairs;
+}
+
 /// Finds the conditional writes that are sure as far as one read can tell.
 class Branches {
  public:
-  Branches(const Events& all, const Event& read) : all_(all), read_(read) {}
+  Branches(const Events& all, const Event& read)
+      : all_(all), read_(read), holding_(conditions_around(all.kernel(), read)) {}
 
   /// For the first of each set of branches that leave no gap, the pairs with the read at which one of them happens.
   std::map<const Event*, Set> sure_points(const std::vector<Event>& writes) const {
@@ -86,7 +132,7 @@ class Branches {
 
   /// The pairs at which the write's condition holds because the read's does, if the read has it.
   std::optional<Set> implied_at(const Event& write, const ir::Expr& condition) const {
-    if (read_.statement != read_.served || !contains(statement_of(read_).predicates, condition)) return std::nullopt;
+    if (!contains(holding_, condition)) return std::nullopt;
     const std::optional<std::size_t> depth = steady_depth(all_, condition, write.statement, read_.statement);
     if (!depth) return std::nullopt;
     Set pairs = together(write.written, read_.written, *depth);
@@ -122,19 +168,21 @@ class Branches {
 
   const Events& all_;
   const Event& read_;
+  ir::Exprs holding_;  ///< at the read
 };
 
 /// The pairs in which `read` sees `write` if that happens, where `sure` is its flow from the writes that surely do.
-Set possible_pairs(const Event& read, const Event& write, const Flow& sure, std::size_t rank) {
-  // A bound that is read from memory stands for one value, though it may have had another in an earlier iteration.
-  Set open = sure.unwritten & write.where.project_out(write.bounds);
+Set possible_pairs(const Event& read, const Event& write, const Set& same_bounds, const Flow& sure, std::size_t rank) {
+  Set unhidden = sure.unwritten;
   for (const Source& source : sure.sources) {
-    if (!is_doubtful(write)) break;
     const Event other = source.write->copy("+");
     const Set overwritten = pairs_with(source, other) & earlier(other.written, write.written);
-    open = open | (overwritten.project_out(other.dimensions) & write.where);
+    unhidden = unhidden | overwritten.project_out(other.dimensions);
   }
-  return open & all_equal(written_cell(read, rank), written_cell(write, rank)) & earlier(write.written, read.written);
+  Set happens = write.where;
+  if (!write.bounds.empty()) happens = (happens & same_bounds) | (happens.project_out(write.bounds) - same_bounds);
+  return unhidden & happens & all_equal(written_cell(read, rank), written_cell(write, rank)) &
+         earlier(write.written, read.written);
 }
 
 }  // namespace
@@ -175,7 +223,9 @@ Flow possible_writes(const Events& all, const Event& read, const std::vector<Eve
     if (cover == covers.end() && is_doubtful(write)) continue;
     originals.push_back(&write);
     sure.push_back(write);
-    if (cover != covers.end()) sure.back().where = is_doubtful(write) ? cover->second : cover->second | write.where;
+    Set& where = sure.back().where;
+    if (cover != covers.end()) where = is_doubtful(write) ? cover->second : cover->second | write.where;
+    where = where & with_same_bounds(all, write, read);
   }
   const Flow sure_flow = last_writes(read, sure, rank);
   Flow flow{{}, sure_flow.unwritten};
@@ -187,7 +237,7 @@ Flow possible_writes(const Events& all, const Event& read, const std::vector<Eve
     add(write, source.pairs & write.where);
   }
   for (const Event& write : writes) {
-    if (!write.is_exact) add(write, possible_pairs(read, write, sure_flow, rank));
+    if (!write.is_exact) add(write, possible_pairs(read, write, with_same_bounds(all, write, read), sure_flow, rank));
   }
   return flow;
 }

@@ -111,6 +111,11 @@ std::vector<Diagnostic::Note> Example::notes(const Event& one, const Event& othe
 
 Witness Example::witness(const Event& one, const Event& other) const {
   Witness witness{.first = iteration_of(one), .second = iteration_of(other), .variable = one.variable()};
+  // An update may have been joined from two statements, and then only its write is that of the one named.
+  if (witness.first.statement != witness.second.statement || witness.first.loops != witness.second.loops) {
+    witness.first.writes = one.is_write || one.is_update;
+    witness.second.writes = other.is_write || other.is_update;
+  }
   if (!is_in_written_order(one, other)) std::swap(witness.first, witness.second);
   for (const auto& [name, number] : point_) {
     if (events_.kernel().is_size(name)) witness.sizes[name] = number;

@@ -1,5 +1,6 @@
 #include "loopwright/analysis/context_types.hpp"
 
+#include <array>
 #include <map>
 #include <set>
 #include <string>
@@ -54,8 +55,9 @@ class InPlace {
       return name.ends_with("sum") || counts(expr[0]);
     }
     const Builtin* builtin = expr.is(Kind::call) ? find_builtin(expr->symbol) : nullptr;
+    using enum Builtin::Family;
     const bool passes_on = expr.is(Op::multiply) || expr.is(Op::minimum) || expr.is(Op::maximum) ||
-                           (builtin != nullptr && builtin->family == Builtin::Family::ordering);
+                           (builtin != nullptr && contains(std::array{ordering, part, conjugate}, builtin->family));
     return expr.is(Op::add) || (passes_on && any_of(expr->operands, counts));
   }
 
@@ -109,17 +111,33 @@ Fills fills_in_context(const ir::KernelData& kernel, const Symbols& temporaries)
   return found;
 }
 
+/// Converts each operand that counts to the type in which it is used, if an int32 in its place would be used in
+/// another.
+Expr with_counts_pinned(const ir::KernelData& kernel, const Fills& fills, const Expr& node) {
+  InPlace in_place(kernel, fills);
+  const bool is_operation = node.is(Kind::apply) || (node.is(Kind::call) && !kernel.callees.contains(node->symbol));
+  const auto counts = [&](const Expr& operand) {
+    return in_place.may_count(operand) && in_place.type_of(operand, {}).dtype == DType::boolean();
+  };
+  if (!is_operation || !any_of(node->operands, counts) || counts(node)) return node;
+  const Types given = map_to_vector(node->operands, [&](const Expr& operand) { return in_place.type_of(operand, {}); });
+  if (any_of(given, [](const Type& type) { return !type.dtype; })) return node;
+  const std::vector<DType> parameters = signature_of(kernel, node, given).parameters;
+  Types widened = given;
+  for (std::size_t at = 0; at < given.size(); ++at) {
+    if (counts(node[at])) widened[at] = {DType::int32()};
+  }
+  if (signature_of(kernel, node, widened).parameters == parameters) return node;
+  ir::Exprs operands = node->operands;
+  for (std::size_t at = 0; at < given.size(); ++at) {
+    if (counts(node[at])) operands[at] = ir::cast(parameters[at].element(), node[at]);
+  }
+  return ir::with_operands(node, std::move(operands));
+}
+
 /// Returns whether there was anything to pin.
-bool pin_truths(const ir::KernelData& kernel, const InPlace& in_place, ir::Statement& statement) {
-  return ir::rewrite(statement, [&](const Expr& node) {
-    const bool takes_truths = node.is(Op::bit_and) || node.is(Op::bit_or) || node.is(Op::bit_xor) ||
-                              node.is(Op::bit_not) || node.is(Op::select);
-    const auto counts = [&](const Expr& operand) { return in_place.may_count(operand); };
-    if (!takes_truths || !any_of(node->operands, counts) || types_of(kernel, node).at(0) != DType::boolean())
-      return node;
-    return ir::map_operands(
-        node, [&](const Expr& operand) { return counts(operand) ? ir::cast(DType::boolean(), operand) : operand; });
-  });
+bool pin_counts(const ir::KernelData& kernel, const Fills& fills, ir::Statement& statement) {
+  return ir::rewrite(statement, [&](const Expr& node) { return with_counts_pinned(kernel, fills, node); });
 }
 
 }  // namespace
@@ -144,9 +162,10 @@ bool depends_on_context(const ir::KernelData& kernel, const Expr& expr) {
   return in_place.type_of(expanded, {}).plain || in_place.depends_on_context(expanded);
 }
 
-void pin_truths(const ir::KernelData& kernel, ir::Statement& statement) {
-  const Fills none;
-  pin_truths(kernel, InPlace(kernel, none), statement);
+void pin_counts(const ir::KernelData& kernel, ir::Statement& statement) {
+  bool has_count = false;
+  ir::visit(statement, Kind::reduce, [&](const Expr& node) { has_count = has_count || counts_truths(kernel, node); });
+  if (has_count) pin_counts(kernel, {}, statement);
 }
 
 void fit_stages_to_uses(ir::KernelData& kernel, const Symbols& inferred) {
@@ -159,10 +178,12 @@ void fit_stages_to_uses(ir::KernelData& kernel, const Symbols& inferred) {
     for (const auto& [name, values] : fills) retype(name, {});
     return;
   }
+  const bool has_counts =
+      any_of(fills, [&](const auto& entry) { return is_bool(kernel.variables.at(entry.first).dtype); });
   InPlace in_place(kernel, fills);
   for (const Symbol id : kernel.statements.names()) {
     ir::Statement plain = ir::expand_rules(kernel.statements.at(id), kernel.rules);
-    if (pin_truths(kernel, in_place, plain)) kernel.statements.put(plain);
+    if (has_counts && pin_counts(kernel, fills, plain)) kernel.statements.put(plain);
     if (plain.duty == ir::Duty::fill && fills.contains(ir::element_of(plain.targets[0])->symbol)) continue;
     const DType assignee = plain.targets.size() == 1 ? types_of(kernel, plain.targets[0]).at(0) : DType();
     ir::for_each_expression(plain, [&](const Expr& expr) {

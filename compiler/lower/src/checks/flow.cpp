@@ -165,7 +165,7 @@ class FlowCheck {
   void check_initialized() {
     for (const Event& update : events_) {
       for (const Event& member : events_) {
-        const Event other = member.copy(other_mark);
+        const Event other = member.copy(other_mark, /*with_bounds=*/true);
         if (update.is_write)
           check_members(update, other, update.where & other.where & analysis::all_equal(update.cell, other.cell));
       }
@@ -173,10 +173,11 @@ class FlowCheck {
   }
 
   void check_epochs() const {
-    std::vector<Event> rivals = map_to_vector(starts_, [](const Event& start) { return start.copy("+"); });
+    std::vector<Event> rivals =
+        map_to_vector(starts_, [](const Event& start) { return start.copy("+", /*with_bounds=*/!start.stage()); });
     for (const Symbol alias : without(schedule_.aliases_of(temporary_.name), {temporary_.name})) {
       for (const Event& event : schedule_.events.of(alias)) {
-        if (event.is_write) rivals.push_back(event.copy("+"));
+        if (event.is_write) rivals.push_back(event.copy("+", /*with_bounds=*/true));
       }
     }
     for (const Member& member : members_) {
@@ -252,10 +253,12 @@ class FlowCheck {
   void check_order_in_epoch(const Member& update) const {
     for (const Member& member : members_) {
       if (update.event->commutes && update.event->commutes == member.event->commutes) continue;
-      const Event other = member.event->copy(other_mark);
+      const Event other = member.event->copy(other_mark, /*with_bounds=*/!member.event->stage());
       poly::Substitution names;
       for (std::size_t at = 0; at < other.dimensions.size(); ++at)
         names.emplace(member.event->dimensions[at], other.dimensions[at]);
+      for (std::size_t at = 0; at < other.bounds.size(); ++at)
+        names.emplace(member.event->bounds[at], other.bounds[at]);
       for (const Source& own : update.sources) {
         for (const Source& theirs : member.sources) {
           if (own.write == theirs.write)

@@ -25,6 +25,9 @@ Affine distance(const Region& region, const Row& row, const Dependence& dependen
 }
 
 std::vector<Row> band_of(const Model& model, const Region& region) {
+  // isl's scheduler is far too slow at twice this, in steps that its limit on operations does not count.
+  constexpr std::size_t most_dependences = 150;
+  if (region.dependences.size() > most_dependences) return {};
   const auto over = [&](const poly::Set& set, const Symbols& loops) {
     return set.shadow(filtered(without(set.symbols(), loops), [&](Symbol name) { return !model.is_size(name); }));
   };

@@ -17,8 +17,8 @@ bool counts_truths(const ir::KernelData& kernel, const ir::Expr& expr);
 /// Whether it counts, is a plain constant, or has a type that depends on its assignee.
 bool depends_on_context(const ir::KernelData& kernel, const ir::Expr& expr);
 
-/// Spells out each conversion of such a count to a truth value, so that an integer may take the place of a part of it.
-/// The statement's rules must be expanded.
-void pin_truths(const ir::KernelData& kernel, ir::Statement& statement);
+/// Spells out how the reductions that count are converted, so that an int32 may take the place of each. The statement's
+/// rules must be expanded.
+void pin_counts(const ir::KernelData& kernel, ir::Statement& statement);
 
 }  // namespace loopwright::analysis

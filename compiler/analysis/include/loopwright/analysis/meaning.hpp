@@ -25,7 +25,7 @@ void require_same_flow(const ir::KernelData& before, const ir::KernelData& after
                        const ir::Step& step);
 
 /// Whether an element that `reduction`, a part of `statement`, reads in one iteration of `iname` may be written before
-/// it is read again in a later one.
+/// it is read again in a later one. Fills have no written time, and do not count.
 bool changes_between_iterations(const ir::KernelData& kernel, Symbol statement, const ir::Expr& reduction,
                                 Symbol iname);
 

@@ -115,7 +115,8 @@ Monoid monoid_of(const ir::KernelData& kernel, const Expr& reduction) {
   if (contains(monoid.types, DType()) && reduction->symbol != "sum" && reduction->symbol != "product") {
     throw error(reduction->span, "the type of this reduction is not known yet").help("call add_dtypes first");
   }
-  if (analysis::counts_truths(kernel, reduction)) monoid.types[0] = DType::int32();
+  const bool counts = analysis::counts_truths(kernel, reduction);
+  if (counts) monoid.types[0] = DType::int32();
   monoid.results = monoid.types.size();
   // The results of one inner reduction can be all of its operands, which then stands in each place.
   monoid.operands.resize(monoid.results, reduction[0]);
@@ -129,6 +130,7 @@ Monoid monoid_of(const ir::KernelData& kernel, const Expr& reduction) {
   } else {
     make_plain(monoid, operator_named(name, reduction->span));
   }
+  if (counts && name.ends_with("max")) monoid.neutral[0] = neutral_of(Op::add, DType::int32());  // as for any bool
   return monoid;
 }
 

@@ -94,6 +94,19 @@ class Realizer {
     });
   }
 
+  /// Whether the loop fills a stage that the reduction reads, or writes something that such a stage was filled from.
+  bool is_staged_data_rewritten_in(Symbol iname, const Expr& reduction) const {
+    Symbols read = analysis::variables_read(kernel_, {.value = reduction});
+    for (std::size_t at = 0; at < read.size(); ++at) {
+      for (const ir::Statement& fill : kernel_.statements) {
+        if (fill.duty != ir::Duty::fill || !contains(analysis::variables_written(fill), read[at])) continue;
+        if (contains(fill.loops.inames, iname) || is_rewritten_in(iname, fill.value)) return true;
+        add_each_unique(read, analysis::variables_read(kernel_, fill));
+      }
+    }
+    return false;
+  }
+
   /// Work-items that each need the result compute it once, together.
   Scope sharing_axes(Scope scope, const Expr& reduction) const {
     for (const Symbol iname : Symbols(scope.loops.inames)) {
@@ -115,7 +128,8 @@ class Realizer {
     for (const Symbol sweep : sweeps) {
       if (any_of(expr->operands, [&](const Expr& operand) { return ir::mentions(operand, sweep); })) {
         why_not = fmt::format("its operand depends on '{}'", sweep);
-      } else if (analysis::changes_between_iterations(kernel_, owner_.name, expr, sweep)) {
+      } else if (analysis::changes_between_iterations(kernel_, owner_.name, expr, sweep) ||
+                 is_staged_data_rewritten_in(sweep, expr)) {
         why_not = fmt::format("the loop '{}' writes what it reads", sweep);
       } else if (Exprs results = scan(emitter_, scope, reduction, sweep, why_not); !results.empty()) {
         return results;
@@ -171,7 +185,7 @@ int realize_reductions(ir::KernelData& kernel, const ReductionOptions& options,
       statements.put(given);
       continue;
     }
-    analysis::pin_truths(kernel, statement);
+    analysis::pin_counts(kernel, statement);
     if (!realization) realization.emplace(kernel, options.has_warps);
     Realizer realizer(*realization, statement, options);
     for (ir::Statement& realized : realizer.run()) statements.put(std::move(realized));
