@@ -9,6 +9,7 @@
 #include "loopwright/support/format.hpp"
 #include "loopwright/support/ranges.hpp"
 #include "shared/inames.hpp"
+#include "shared/known_types.hpp"
 
 namespace loopwright {
 namespace transforms {
@@ -121,9 +122,12 @@ class Packer {
     const analysis::View view = analysis::view_of(original_, passed.given());
     const Affines shape = packed_shape(passed, view);
     const Symbol temporary = kernel_.fresh_name(array_of(passed).str() + "_pack");
+    const ir::Variable& array = kernel_.variables.at(array_of(passed));
+    // An argument may yet be given another type than it would be inferred to have.
+    const DType dtype = array.is_temporary() ? known_type_of(kernel_, array.name) : array.dtype;
     kernel_.variables.put(
         {.name = temporary,
-         .dtype = kernel_.variables.at(array_of(passed)).dtype,
+         .dtype = dtype,
          .axes = ir::packed_axes(map_to_vector(shape, [&](const Affine& length) { return room_for(length); })),
          .span = passed.given()->span,
          .placed_by = step_});

@@ -32,9 +32,7 @@ ir::Expr literal_for(const ir::KernelData& kernel, const ir::Variable& argument,
   if (dtype.is_complex()) return ir::literal(number, dtype);
   if (dtype.is_real() && number.imag() == 0) return ir::literal(number.real(), dtype);
   if (!dtype && (integer != nullptr || !gives_a_range(kernel, argument.name))) return plain;
-  if (integer != nullptr && dtype.is_integral() && holds(dtype, *integer)) {
-    return dtype == DType::int32() ? plain : ir::literal(value, dtype);
-  }
+  if (integer != nullptr && dtype.is_integral() && holds(dtype, *integer)) return ir::literal(value, dtype);
   throw error(call, "cannot fix '{}' to {}, because it is {}", argument.name, plain,
               dtype ? "declared as " + dtype.str() : "a size");
 }

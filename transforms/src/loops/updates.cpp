@@ -43,8 +43,8 @@ std::optional<ir::Exprs> terms_beside(const Expr& target, Expr value, Op op) {
 /// A term is widened before it is negated, as it was before it was subtracted.
 Expr in_type(const ir::KernelData& typed, const Expr& term, DType type) {
   if (analysis::types_of(typed, term).at(0) == type) return term;
-  return term.is(Op::negate) && type.is_real() ? ir::with_operands(term, {ir::cast(type, term[0])})
-                                               : ir::cast(type, term);
+  return term.is(Op::negate) && !type.is_integer() ? ir::with_operands(term, {ir::cast(type, term[0])})
+                                                   : ir::cast(type, term);
 }
 
 Error refusal(const ir::Step& step, const ir::Statement& statement, const std::string& reason) {
@@ -95,7 +95,10 @@ std::optional<Update> as_update(const ir::KernelData& typed, const ir::Statement
     if (!terms) continue;
     const DType stored = typed.variables.at(target->symbol).dtype, computed = analysis::types_of(typed, value).at(0);
     // An integer is cut to its type after each update, so it must meet no other type.
-    const auto has_type = [&](const Expr& term) { return analysis::types_of(typed, term).at(0) == stored; };
+    const auto has_type = [&](const Expr& term) {
+      return analysis::types_of(typed, term).at(0) == stored ||
+             (term.is(Op::negate) && analysis::types_of(typed, term[0]).at(0) == stored);
+    };
     const bool is_rounded = (stored.is_real() || stored.is_complex()) && computed;
     if (!is_rounded && !(stored.is_integer() && computed == stored && all_of(*terms, has_type))) return std::nullopt;
     Update update{op, Symbol(name)};

@@ -4,6 +4,8 @@
 
 #include "loopwright/analysis/accesses.hpp"
 #include "loopwright/analysis/dependencies.hpp"
+#include "loopwright/analysis/signature.hpp"
+#include "loopwright/analysis/types.hpp"
 #include "loopwright/frontend/merge.hpp"
 #include "loopwright/ir/traverse.hpp"
 #include "loopwright/support/format.hpp"
@@ -91,6 +93,35 @@ void add_options(ir::Options& fused, const ir::Options& part) {
   fused.group_band = std::max(fused.group_band, part.group_band);
   fused.resident_groups = std::max(fused.resident_groups, part.resident_groups);
   if (fused.build_options != part.build_options) append(fused.build_options, part.build_options);
+}
+
+/// Converts the indices wherever their type can show: outside subscripts.
+ir::Expr with_indices_as(DType dtype, const ir::Expr& expr, FunctionRef<bool(Symbol)> is_index) {
+  if (expr.is(ir::Kind::index_of) || (expr.is(ir::Kind::name) && is_index(expr->symbol))) return ir::cast(dtype, expr);
+  if (expr.is_element() || expr.is(ir::Kind::staged)) return expr;
+  return ir::map_operands(expr, [&](const ir::Expr& operand) { return with_indices_as(dtype, operand, is_index); });
+}
+
+/// Lets a kernel go on computing with inames and untyped sizes of its own index type, once they have another.
+void keep_index_type(ir::KernelData& part) {
+  const ir::KernelData before = part;
+  const DType own = analysis::index_type_of(before);
+  const std::unordered_set<Symbol> sizes = analysis::sizes_in(before);
+  const auto convert = [&](ir::Expr& expr, const Symbols& hidden) {
+    expr = with_indices_as(own, expr, [&](Symbol name) {
+      const bool is_size = sizes.contains(name) && before.is_size(name) && !before.variables.at(name).dtype;
+      return (is_size || before.inames.contains(name)) && !contains(hidden, name);
+    });
+  };
+  for (ir::Statement statement : before.statements) {
+    if (statement.value) convert(statement.value, {});
+    for (ir::Expr& predicate : statement.predicates) convert(predicate, {});
+    part.statements.put(std::move(statement));
+  }
+  for (ir::Rule rule : before.rules) {
+    convert(rule.body, rule.parameters);
+    part.rules.put(std::move(rule));
+  }
 }
 
 ir::KernelData add_up(const Parts& parts, const ir::Step& step) {
@@ -199,8 +230,14 @@ Kernel fuse_kernels(const std::vector<Kernel>& kernels, const FuseOptions& optio
   Parts parts = map_to_vector(kernels, [](const Kernel& kernel) { return *kernel; });
   const ir::Step step{fusion_of(parts), call};
   separate_names(parts, options.suffixes, call);
+  const auto is_wide = [](const ir::KernelData& part) { return part.options.index_type == DType::int64(); };
+  if (any_of(parts, is_wide)) {
+    for (ir::KernelData& part : parts) {
+      if (!is_wide(part)) keep_index_type(part);
+    }
+  }
   ir::KernelData fused = add_up(parts, step);
-  require_modest_growth(*kernels.front(), fused, call);
+  require_modest_growth(parts, fused, call);
   for (const DataFlow& flow : options.data_flow) add_data_flow(fused, parts, flow, call);
   wait_for_single_writers(fused, parts, options.data_flow);
   return fused;

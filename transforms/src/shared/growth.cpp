@@ -92,9 +92,16 @@ class Measurer {
 }  // namespace
 
 void require_modest_growth(const ir::KernelData& before, const ir::KernelData& after, const Span& call) {
-  const Size size = Measurer(after).since(before);
+  require_modest_growth(std::span(&before, 1), after, call);
+}
+
+void require_modest_growth(std::span<const ir::KernelData> parts, const ir::KernelData& after, const Span& call) {
+  const Size size = Measurer(after).since(parts.front());
   for (const auto& [measure, most, subject, unit, help] : limits) {
-    if (size.*measure <= most || size.*measure <= Measurer(before).since({}).*measure) continue;
+    const auto is_as_large = [&, of = measure](const ir::KernelData& part) {
+      return size.*of <= Measurer(part).since({}).*of;
+    };
+    if (size.*measure <= most || std::ranges::any_of(parts, is_as_large)) continue;
     throw error(call, "this step gives {} more than {} {}", subject, most, unit).help(help);
   }
 }

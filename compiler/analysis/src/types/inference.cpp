@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "loopwright/analysis/accesses.hpp"
+#include "loopwright/analysis/context_types.hpp"
 #include "loopwright/analysis/types.hpp"
 #include "loopwright/ir/traverse.hpp"
 #include "loopwright/support/cause.hpp"
@@ -60,15 +61,43 @@ std::vector<Indices> components_of(const std::vector<Indices>& edges) {
   return components;
 }
 
+/// For each buffer, the array that it stands in for: the one that it is stored to, or else loaded from.
+std::unordered_map<Symbol, Symbol> buffered_arrays(const ir::KernelData& kernel) {
+  std::unordered_set<Symbol> buffers;
+  for (const ir::Statement& statement : kernel.statements) {
+    for (const ir::Expr& target : statement.targets) {
+      if (statement.duty != ir::Duty::fill && target.is(ir::Kind::staged)) buffers.insert(target[0]->symbol);
+    }
+  }
+  std::unordered_map<Symbol, Symbol> arrays;
+  for (const ir::Statement& statement : kernel.statements) {
+    if (statement.duty != ir::Duty::fill && statement.duty != ir::Duty::drain) continue;
+    const Symbol target = ir::element_of(statement.targets[0])->symbol;
+    if (statement.duty == ir::Duty::drain) {
+      ir::visit(statement.value, ir::Kind::staged, [&](const ir::Expr& read) {
+        if (buffers.contains(read[0]->symbol) && read[0]->symbol != target) arrays[read[0]->symbol] = target;
+      });
+    } else if (buffers.contains(target) && (statement.value.is_element() || statement.value.is(ir::Kind::staged))) {
+      arrays.try_emplace(target, ir::element_of(statement.value)->symbol);
+    }
+  }
+  return arrays;
+}
+
 class Inference {
  public:
-  explicit Inference(ir::KernelData& kernel) : kernel_(kernel), expressions_(kernel) {
+  explicit Inference(ir::KernelData& kernel) : kernel_(kernel), expressions_(kernel), arrays_(buffered_arrays(kernel)) {
+    for (const auto& [buffer, array] : arrays_) {
+      const DType dtype = kernel.variables.at(owner_of(buffer)).dtype;
+      if (!kernel.variables.at(buffer).dtype) set_type(buffer, dtype);
+    }
     for (const ir::Statement& statement : kernel.statements) add_writes(statement);
     link_reads();
   }
 
   void run() {
     for (const Indices& component : components_of(sources_)) solve(component);
+    for (const Unknown& unknown : unknowns_) require_one_type_if_shared(unknown);
   }
 
  private:
@@ -82,11 +111,22 @@ class Inference {
 
   struct Unknown {
     Symbol name;
+    Symbols buffers;          ///< their writes count as its own, and they get its type
     Indices writes, readers;  ///< of `writes_`
     /// What has been assigned so far. Plain literals are kept apart, since they promote differently.
     Type data, literals;
     bool is_being_solved = false;
   };
+
+  void set_type(Symbol name, DType dtype) {
+    kernel_.variables.edit(name, [&](ir::Variable& variable) { variable.dtype = dtype; });
+  }
+
+  /// The variable whose type this one has: itself, unless it is a buffer.
+  Symbol owner_of(Symbol name) const {
+    for (std::size_t steps = 0; steps < arrays_.size() && arrays_.contains(name); ++steps) name = arrays_.at(name);
+    return name;
+  }
 
   void add_writes(const ir::Statement& statement) {
     if (statement.kind != ir::StatementKind::assignment) return;
@@ -94,10 +134,14 @@ class Inference {
       const ir::Expr& target = statement.targets[result];
       const ir::Variable* variable = kernel_.variables.find(ir::element_of(target)->symbol);
       if (variable == nullptr || variable->dtype || target.is(ir::Kind::member)) continue;
-      const auto [found, is_new] = positions_.try_emplace(variable->name, unknowns_.size());
-      if (is_new) unknowns_.push_back({variable->name});
-      unknowns_[found->second].writes.push_back(writes_.size());
-      writes_.push_back({found->second, result, ir::expand_rules(statement.value, kernel_.rules), &statement});
+      const Symbol owner = owner_of(variable->name);
+      if (owner != variable->name && statement.duty == ir::Duty::fill) continue;
+      const std::size_t position = positions_.try_emplace(owner, unknowns_.size()).first->second;
+      if (position == unknowns_.size()) unknowns_.push_back({owner});
+      if (positions_.try_emplace(variable->name, position).second)
+        unknowns_[position].buffers.push_back(variable->name);
+      unknowns_[position].writes.push_back(writes_.size());
+      writes_.push_back({position, result, ir::expand_rules(statement.value, kernel_.rules), &statement});
     }
   }
 
@@ -144,7 +188,8 @@ class Inference {
       dtype = common_type(unknown.data, unknown.literals, writes_[unknown.writes.back()].statement->span);
     }
     if (dtype == kernel_.variables.at(unknown.name).dtype) return;
-    kernel_.variables.edit(unknown.name, [&](ir::Variable& variable) { variable.dtype = dtype; });
+    set_type(unknown.name, dtype);
+    for (const Symbol buffer : unknown.buffers) set_type(buffer, dtype);
     for (const std::size_t reader : unknown.readers) {
       Write& write = writes_[reader];
       if (unknowns_[write.variable].is_being_solved && !std::exchange(write.is_queued, true)) queue_.push_back(reader);
@@ -170,8 +215,28 @@ class Inference {
     for (const std::size_t member : component) unknowns_[member].is_being_solved = false;
   }
 
+  /// A stage that uses a temporary again must not change the type of what else is kept there.
+  void require_one_type_if_shared(const Unknown& unknown) {
+    const auto is_fill = [&](std::size_t write) { return writes_[write].statement->duty == ir::Duty::fill; };
+    if (unknown.writes.size() < 2 || !any_of(unknown.writes, is_fill)) return;
+    const DType whole = kernel_.variables.at(unknown.name).dtype;
+    const auto is_buffered = [&](std::size_t write) {
+      return !is_fill(write) && writes_[write].statement->targets[0].is(ir::Kind::staged);
+    };
+    if (any_of(unknown.writes, is_buffered)) return;
+    for (const std::size_t at : unknown.writes) {
+      const Write& write = writes_[at];
+      const DType own = estimate(write).type.dtype;
+      if (!whole || own == whole || depends_on_context(kernel_, write.value)) continue;
+      throw error(write.statement->span, "'{}' cannot hold the {} values of '{}', because it is shared with {} values",
+                  unknown.name, own, write.statement->name, whole)
+          .help("choose another temporary_name");
+    }
+  }
+
   ir::KernelData& kernel_;
   ExpressionTypes expressions_;
+  const std::unordered_map<Symbol, Symbol> arrays_;  ///< of the buffers
   std::vector<Unknown> unknowns_;
   std::unordered_map<Symbol, std::size_t> positions_;
   std::vector<Write> writes_;

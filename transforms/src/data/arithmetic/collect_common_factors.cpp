@@ -4,12 +4,16 @@
 #include "data/catalog.hpp"
 #include "data/staging/request.hpp"
 #include "loopwright/analysis/accesses.hpp"
+#include "loopwright/analysis/context_types.hpp"
 #include "loopwright/analysis/dependencies.hpp"
+#include "loopwright/analysis/signature.hpp"
 #include "loopwright/analysis/types.hpp"
+#include "loopwright/ir/affine_expr.hpp"
 #include "loopwright/support/format.hpp"
 #include "loopwright/support/ranges.hpp"
 #include "shared/each_kernel.hpp"
 #include "shared/edits.hpp"
+#include "shared/known_types.hpp"
 #include "shared/refusals.hpp"
 
 namespace loopwright {
@@ -28,15 +32,57 @@ Expr map_terms(const Expr& sum, FunctionRef<Expr(const Expr& term, bool is_added
   });
 }
 
-/// Rewrites each factor of a product, looking through signs and into numerators.
-Expr map_factors(const Expr& product, ir::Rewriter change) {
-  if (!product.is(Op::multiply) && !product.is(Op::negate) && !product.is(Op::divide)) return change(product);
-  int position = 0;
-  const Expr mapped = ir::map_operands(product, [&](const Expr& operand) {
-    return position++ == 1 && product.is(Op::divide) ? operand : map_factors(operand, change);
-  });
-  return mapped.is(Op::multiply) && !mapped.is_same_node(product) ? mapped[0] * mapped[1] : mapped;
-}
+/// Takes factors out of the terms of a sum, looking through signs and into numerators.
+class Divider {
+ public:
+  using Test = FunctionRef<bool(const Expr& factor)>;
+
+  Divider(const ir::KernelData& typed, DType sum) : typed_(typed), sum_(sum) {}
+
+  /// The term without the factors that `leaves` picks. What stays is computed in the types that it had.
+  Expr without(const Expr& term, Test leaves) const {
+    const Expr rest = rest_of(term, leaves);
+    return rest ? rest : ir::integer(1);
+  }
+
+ private:
+  DType type_of(const Expr& expr) const { return analysis::types_of(typed_, expr).at(0); }
+
+  /// A product that wraps sooner than the sum does is no multiple of its factors.
+  bool can_split(const Expr& product) const {
+    if (!product.is(Op::multiply) && !product.is(Op::negate) && !product.is(Op::divide)) return false;
+    const DType dtype = type_of(product);
+    return !wraps(dtype) || (sum_.is_integer() && sum_.size() <= dtype.size());
+  }
+
+  /// Null if nothing stays.
+  Expr rest_of(const Expr& product, Test leaves) const {
+    if (!can_split(product)) return leaves(product) ? Expr() : product;
+    ir::Exprs parts;
+    ir::for_each_operand(product, [&](const Expr& operand) {
+      parts.push_back(product.is(Op::divide) && !parts.empty() ? operand : rest_of(operand, leaves));
+    });
+    if (all_of(parts, [](const Expr& part) { return static_cast<bool>(part); }))
+      return ir::with_operands(product, parts);
+    if (product.is(Op::multiply)) {
+      const Expr& rest = parts[0] ? parts[0] : parts[1];
+      return rest ? in_type_of(product, rest) : rest;
+    }
+    parts[0] = in_type_of(product, ir::integer(1));
+    return ir::with_operands(product, parts);
+  }
+
+  Expr in_type_of(const Expr& product, const Expr& part) const {
+    DType dtype = type_of(product);
+    if (!dtype || dtype.lanes() > 1) return part;
+    if (dtype.is_real() && sum_.is_real() && analysis::depends_on_context(typed_, product))
+      dtype = analysis::promote(sum_, DType::float32());
+    return converted(typed_, part, dtype);
+  }
+
+  const ir::KernelData& typed_;
+  DType sum_;
+};
 
 bool take_one(ir::Exprs& factors, const Expr& factor) {
   const auto found = std::ranges::find(factors, factor);
@@ -61,7 +107,13 @@ Expr by_coordinates(const Expr& factor, const Expr& target) {
 class FactorCollector {
  public:
   FactorCollector(ir::KernelData& kernel, const ir::Variable& variable, const Names& vary_by_axes, const Span& call)
-      : kernel_(kernel), variable_(variable), call_(call), finder_(element_finder(kernel, variable.name, {}, false)) {
+      : kernel_(kernel),
+        typed_(with_known_types(kernel)),
+        variable_(typed_.variables.at(variable.name)),
+        divider_(typed_, variable_.dtype),
+        call_(call),
+        finder_(element_finder(kernel, variable.name, {}, false)) {
+    if (variable_.dtype == DType::boolean()) throw refusal("it holds truth values");
     analysis::add_single_writer_dependencies(kernel_);
     // A factor may stand inside a rule.
     for (const ir::Statement& statement : kernel_.statements) classify(ir::expand_rules(statement, kernel_.rules));
@@ -77,6 +129,8 @@ class FactorCollector {
       throw refusal("its increments share no factor that has the same value where it is read");
     }
     for (const ir::Statement& increment : increments_) divide(increment);
+    kernel_.variables.put(variable_);  // with the type that it had from the whole terms
+    find_guards();
     const UseFinder in_readers = [&](const Expr& node, const Place& place) {
       return contains(analysis::variables_written(place.statement), variable_.name) ? std::nullopt
                                                                                     : finder_(node, place);
@@ -85,12 +139,18 @@ class FactorCollector {
     if (find_uses(kernel_, {}, in_readers).size() != reads_) throw refusal("it is read other than by its subscripts");
     rewrite_references_within(kernel_, {}, [&](const Expr& node, const Place& place) {
       const std::optional<ir::Exprs> subscripts = in_readers(node, place);
-      return subscripts ? ir::operation(Op::multiply, {factor_at(*subscripts), node}).at(node->span) : node;
+      return subscripts ? multiplied(node, *subscripts, place).at(node->span) : node;
     });
   }
 
  private:
   using Group = std::vector<std::int64_t>;  ///< the subscripts on the axes by which factors vary
+
+  /// Where a group's factors may be evaluated. Where no increment has run, one may be out of bounds or not finite.
+  struct Guard {
+    poly::Set elements;            ///< over the coordinates and the steady loops
+    bool is_left_to_data = false;  ///< then only a sum other than 0 tells that an increment has run
+  };
 
   Error refusal(const std::string& reason) const {
     return error(call_, "no common factor of '{}' can be collected, because {}", variable_.name, reason);
@@ -115,7 +175,7 @@ class FactorCollector {
           .note(statement.span, "it is written here");
     }
     if (variable_.dtype && variable_.dtype.is_integer() &&
-        !analysis::types_of(kernel_, statement.value)[0].is_integer()) {
+        !analysis::types_of(typed_, statement.value)[0].is_integer()) {
       throw refusal(fmt::format("'{}' rounds each sum to an integer", statement.name));
     }
     increments_.push_back(statement);
@@ -178,9 +238,9 @@ class FactorCollector {
     map_terms(increment.value, [&](const Expr& term, bool) {
       if (term == increment.targets[0]) return term;
       ir::Exprs own;
-      map_factors(term, [&](const Expr& factor) {
+      divider_.without(term, [&](const Expr& factor) {
         own.push_back(by_coordinates(factor, element_written(increment)));
-        return factor;
+        return false;
       });
       ir::Exprs& shared = factors_.try_emplace(group_of(increment), own).first->second;
       std::erase_if(shared,
@@ -193,20 +253,73 @@ class FactorCollector {
     const Expr& target = increment.targets[0];
     increment.value = map_terms(increment.value, [&](const Expr& term, bool) {
       ir::Exprs left = term == target ? ir::Exprs() : factors_.at(group_of(increment));
-      return map_factors(term, [&](const Expr& factor) {
-        return take_one(left, by_coordinates(factor, ir::element_of(target))) ? ir::integer(1) : factor;
-      });
+      return divider_.without(
+          term, [&](const Expr& factor) { return take_one(left, by_coordinates(factor, ir::element_of(target))); });
     });
     kernel_.statements.put(std::move(increment));
   }
 
-  Expr factor_at(const ir::Exprs& subscripts) const {
+  /// The elements that a statement may write. `is_exact` is cleared if data decides whether it does.
+  poly::Set elements_of(const ir::Statement& statement, bool& is_exact) const {
+    const analysis::Access write = analysis::accesses_to(variable_.name, kernel_, statement).back();
+    poly::Set points = write.where;
+    for (std::size_t at = 0; at < write.subscripts.size(); ++at) {
+      if (const auto& subscript = write.subscripts[at]) points = points & poly::equal(coordinate_name(at), *subscript);
+    }
+    const Symbols data = filtered(points.symbols(), [&](Symbol name) { return kernel_.is_data(name); });
+    is_exact = is_exact && !write.is_conditional && write.is_affine() && data.empty();
+    return points.project_out(data).project_out(without(statement.loops.inames, steady_));
+  }
+
+  void find_guards() {
+    const bool may_break =
+        any_of(kernel_.statements, [&](const ir::Statement& one) { return contains(busy_, one.exits); });
+    poly::Set cleared = poly::Set::nothing();
+    bool is_exact = true;
+    for (const ir::Statement& clear : clears_) cleared = cleared | elements_of(clear, is_exact);
+    for (const auto& [group, factors] : factors_) {
+      if (all_of(factors, [](const Expr& factor) { return factor.is(ir::Kind::literal); })) continue;
+      poly::Set own = cleared & kernel_.assumptions, reached = poly::Set::nothing();
+      for (std::size_t at = 0; at < group.size(); ++at)
+        own = own & poly::equal(coordinate_name(varying_axes_[at]), group[at]);
+      is_exact = !may_break;
+      for (const ir::Statement& increment : increments_) {
+        if (group_of(increment) == group) reached = reached | elements_of(increment, is_exact);
+      }
+      if (!is_exact && variable_.dtype.lanes() > 1) throw refusal("data decides whether a vector is added to it");
+      guards_[group] = {(own - reached).is_empty() ? poly::Set() : reached.gist(own), !is_exact};
+    }
+  }
+
+  /// The product has the type of the sum, and so wraps as that did.
+  Expr multiplied(const Expr& read, const ir::Exprs& subscripts, const Place& place) const {
+    const Expr product = ir::operation(Op::multiply, {factor_at(read, subscripts, place), read});
+    const bool is_scalar = variable_.dtype && variable_.dtype.lanes() == 1;
+    return is_scalar ? converted(typed_, product, variable_.dtype) : product;
+  }
+
+  /// The factors may have met wider ones before they met each other.
+  Expr product_of(const ir::Exprs& factors) const {
+    const DType sum = variable_.dtype;
+    Expr product = ir::integer(1);
+    for (const Expr& factor : factors) {
+      const DType own = analysis::types_of(typed_, factor).at(0);
+      const bool is_converted = sum && sum.lanes() == 1 && (own || !sum.is_complex());
+      product = product * (is_converted ? converted(typed_, factor, own.is_complex() ? sum : sum.element()) : factor);
+    }
+    return product;
+  }
+
+  Expr factor_at(const Expr& read, const ir::Exprs& subscripts, const Place& place) const {
     ir::Substitution coordinates;
-    for (std::size_t at = 0; at < subscripts.size(); ++at) coordinates.emplace(coordinate_name(at), subscripts[at]);
+    const DType index = analysis::index_type_of(kernel_);
+    for (std::size_t at = 0; at < subscripts.size(); ++at) {
+      const bool is_data = !ir::to_affine(place.in_statement_terms(subscripts[at]));
+      coordinates.emplace(coordinate_name(at), is_data ? ir::cast(index, subscripts[at]) : subscripts[at]);
+    }
     Expr chosen = ir::integer(1);
     for (const auto& [group, factors] : factors_) {
-      Expr product = ir::integer(1);
-      for (const Expr& factor : factors) product = product * ir::substitute(factor, coordinates);
+      const Expr product = ir::substitute(product_of(factors), coordinates);
       ir::Exprs conditions;
       bool can_apply = true;
       for (std::size_t at = 0; at < group.size(); ++at) {
@@ -215,13 +328,21 @@ class FactorCollector {
           conditions.push_back(ir::operation(Op::equal, {subscript, ir::integer(group[at])}));
         can_apply = can_apply && subscript.as_integer().value_or(group[at]) == group[at];
       }
+      if (const auto guard = guards_.find(group); guard != guards_.end()) {
+        const auto& [elements, is_left_to_data] = guard->second;
+        if (!elements.is_plainly_everything())
+          conditions.push_back(ir::substitute(ir::to_condition(elements), coordinates));
+        if (is_left_to_data) conditions.push_back(ir::operation(Op::not_equal, {read, ir::integer(0)}));
+      }
       if (can_apply) chosen = conditions.empty() ? product : ir::select(ir::conjunction(conditions), product, chosen);
     }
     return chosen;
   }
 
   ir::KernelData& kernel_;
+  const ir::KernelData typed_;
   const ir::Variable variable_;
+  const Divider divider_;
   const Span& call_;
   const UseFinder finder_;
   std::vector<ir::Statement> clears_, increments_, readers_;
@@ -230,6 +351,7 @@ class FactorCollector {
   Symbols steady_;
   Symbols busy_;  ///< the loops of the increments and the readers
   std::map<Group, ir::Exprs> factors_;
+  std::map<Group, Guard> guards_;
 };
 
 /// A script may give an axis as a number.

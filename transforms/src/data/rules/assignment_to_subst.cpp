@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cstdlib>
 #include <map>
 #include <unordered_map>
@@ -5,9 +6,9 @@
 #include "data/catalog.hpp"
 #include "data/staging/uses.hpp"
 #include "loopwright/analysis/accesses.hpp"
-#include "loopwright/analysis/context_types.hpp"
 #include "loopwright/analysis/dependencies.hpp"
 #include "loopwright/analysis/meaning.hpp"
+#include "loopwright/analysis/signature.hpp"
 #include "loopwright/analysis/types.hpp"
 #include "loopwright/ir/affine_expr.hpp"
 #include "loopwright/support/format.hpp"
@@ -15,6 +16,7 @@
 #include "shared/each_kernel.hpp"
 #include "shared/edits.hpp"
 #include "shared/inames.hpp"
+#include "shared/known_types.hpp"
 #include "shared/refusals.hpp"
 
 namespace loopwright {
@@ -31,12 +33,13 @@ Expr collect_index_terms(const ir::KernelData& kernel, const Expr& expr) {
   return ir::map_operands(expr, [&](const Expr& operand) { return collect_index_terms(kernel, operand); });
 }
 
-ir::KernelData with_known_types(const ir::KernelData& kernel) try {
-  ir::KernelData typed = kernel;
-  analysis::infer_types(typed, /*must_finish=*/false);
-  return typed;
-} catch (const Error&) {
-  return kernel;  // it may call a function that is registered later
+/// Whether `expr` has one of the inames anywhere but as a whole subscript.
+bool computes_with(const Expr& expr, const Symbols& inames) {
+  bool found = expr.is(ir::Kind::name) && contains(inames, expr->symbol);
+  ir::for_each_operand(expr, [&](const Expr& operand) {
+    found = found || (!(expr.names_element() && operand.is(ir::Kind::name)) && computes_with(operand, inames));
+  });
+  return found;
 }
 
 class Recomputer {
@@ -104,11 +107,31 @@ class Recomputer {
     }
   }
 
+  /// A reader's subscript in the type of the iname whose place it takes. An affine one never wraps, so each of its
+  /// names is converted.
+  Expr as_iname(const Expr& subscript, const Place& place) const {
+    const DType index = analysis::index_type_of(kernel_);
+    if (const std::optional<poly::Affine> affine = ir::to_affine(subscript); affine && affine->is_constant())
+      return ir::literal(affine->constant(), index);
+    const auto convert = [&](const Expr& part) {
+      const Expr meant = place.in_statement_terms(part);
+      const bool is_index = !meant.holds(ir::Kind::invoke) && converted(typed_, meant, index).is_same_node(meant);
+      return is_index ? part : ir::cast(index, part);
+    };
+    return ir::to_affine(subscript) ? ir::rewrite(subscript, ir::Kind::name, convert) : convert(subscript);
+  }
+
   void invoke_rules() {
     rewrite_within(kernel_, within_, [&](const Expr& node, const Place& place) {
       std::optional<ir::Exprs> arguments = finder_(node, place);
       const auto definition = definitions_.find(place.statement.name);
       if (!arguments || definition == definitions_.end()) return node;
+      const ir::Statement& source = typed_.statements.at(definition->second);
+      const ir::Exprs& subscripts = ir::element_of(source.targets[0])->operands;
+      const Expr value = source.value ? ir::expand_rules(source.value, typed_.rules) : ir::integer(0);
+      for (std::size_t at = 0; at < std::min(subscripts.size(), arguments->size()); ++at) {
+        if (computes_with(value, ir::free_names(subscripts[at]))) (*arguments)[at] = as_iname((*arguments)[at], place);
+      }
       append(*arguments, map_to_vector(extra_, ir::name));
       return ir::invoke(rules_.at(definition->second), std::move(*arguments)).at(node->span);
     });
@@ -163,16 +186,20 @@ class Recomputer {
                        quote_each(unsolved))
           .note(definition.span, "it is written here");
     }
-    if (needs_conversion(typed_.statements.at(definition.name).value)) rule.body = ir::cast(variable_type(), rule.body);
+    rule.body = as_stored(rule.body, typed_.statements.at(definition.name).value);
     return rule;
   }
 
-  DType variable_type() const { return typed_.variables.at(variable_.name).dtype; }
-
-  /// Whether storing the value to the variable made it something else than it would be in the place of a read.
-  bool needs_conversion(const Expr& value) const {
-    if (!variable_type()) return false;
-    return analysis::types_of(typed_, value)[0] != variable_type() || analysis::depends_on_context(typed_, value);
+  /// Converts `body` if storing `value` to the variable made it something else than it would be in the place of a read.
+  Expr as_stored(const Expr& body, const Expr& value) const {
+    const DType dtype = typed_.variables.at(variable_.name).dtype;
+    if (!dtype) return body;
+    // An affine subscript never wraps. A conversion that narrows keeps the value from becoming part of one.
+    const Expr plain = ir::expand_rules(value, typed_.rules);
+    if (wraps(dtype) && plain.is(ir::Kind::apply) && ir::to_affine(plain) &&
+        analysis::types_of(typed_, plain)[0] == dtype)
+      return ir::cast(dtype, ir::cast(DType::int64(), body));
+    return converted(typed_, value, dtype).is_same_node(value) ? body : ir::cast(dtype, body);
   }
 
   /// Expands the rules that mention one of the names in `values`, so that a substitution reaches it.

@@ -64,7 +64,9 @@ void prefetch(ir::KernelData& kernel, const ir::Expr& named, const Names& sweep_
   const Symbol temporary = choose_temporary(kernel, options.temporary_name, stem + "_fetch", call);
 
   Stage stage(kernel, request);
-  stage.declare({.name = temporary, .dtype = array.dtype}, fetch);
+  // A temporary that is in use must not be retyped; inference sees whether the two uses agree.
+  const ir::Variable* shared = kernel.variables.find(temporary);
+  stage.declare({.name = temporary, .dtype = shared != nullptr && !shared->dtype ? DType() : array.dtype}, fetch);
   stage.fill(fetch, request.value, rule);
   assign_local_axes(kernel, step);
 }

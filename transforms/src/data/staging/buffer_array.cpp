@@ -48,6 +48,13 @@ void buffer(ir::KernelData& kernel, const ir::Variable& array, const Names& buff
   request.bounding_box = options.fetch_bounding_box;
   request.space = frontend::parse_address_space(options.temporary_scope);
   Stage stage(kernel, request);
+  for (const Use& use : stage.footprint().uses) {
+    const ir::Statement& user = kernel.statements.at(use.statement);
+    if (!use.is_write || user.duty != ir::Duty::fill) continue;
+    throw impossible(step, "'{}' fills it for an earlier step", user.name)
+        .note(user.span, "that step is here")
+        .help("add_prefetch copies it; or pick its other uses with `within`");
+  }
   for (const Expr& expr : {initial, stored}) require_no_loops_but(kernel, stage.footprint().key, expr, call);
 
   const Transfer load = transfer_of(kernel, array, "init", tag);

@@ -3,12 +3,14 @@
 #include "data/catalog.hpp"
 #include "data/staging/local_axes.hpp"
 #include "data/staging/stage.hpp"
+#include "loopwright/analysis/types.hpp"
 #include "loopwright/frontend/parse.hpp"
 #include "loopwright/ir/affine_expr.hpp"
 #include "loopwright/support/format.hpp"
 #include "loopwright/support/ranges.hpp"
 #include "shared/each_kernel.hpp"
 #include "shared/edits.hpp"
+#include "shared/known_types.hpp"
 #include "shared/refusals.hpp"
 
 namespace loopwright {
@@ -41,6 +43,7 @@ class Precomputer {
     Stage stage(kernel_, request);
     const Transfer compute{choose_id(kernel_, options_.compute_insn_id, rule_.name.str(), call_),
                            inames_for(stage.footprint(), temporary)};
+    require_room_for(request, temporary);
     stage.declare({.name = temporary, .dtype = options_.dtype}, compute);
     stage.fill(compute, request.value, rule_.name.str());
     keep_inner_rules(stage, compute);
@@ -48,6 +51,16 @@ class Precomputer {
   }
 
  private:
+  /// A temporary that is used again must not cut the values to its own type unasked.
+  void require_room_for(const StageRequest& request, Symbol temporary) const {
+    const ir::Variable* shared = kernel_.variables.find(temporary);
+    if (shared == nullptr || !shared->dtype || options_.dtype) return;
+    const DType dtype = analysis::types_of(with_known_types(kernel_), request.value).at(0);
+    if (!dtype || analysis::promote(dtype, shared->dtype, call_) == shared->dtype) return;
+    throw impossible(request.step, "its values are {}, and '{}' is {}", dtype, temporary, shared->dtype)
+        .help("choose another temporary_name, or ask for the conversion with `dtype`");
+  }
+
   /// The rule's body with other names for its parameters.
   Expr body_at(const ir::Exprs& arguments) const {
     ir::Substitution values;

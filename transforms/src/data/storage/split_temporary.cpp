@@ -9,6 +9,7 @@
 #include "loopwright/support/format.hpp"
 #include "loopwright/support/ranges.hpp"
 #include "shared/each_kernel.hpp"
+#include "shared/known_types.hpp"
 #include "shared/refusals.hpp"
 
 namespace loopwright {
@@ -104,7 +105,10 @@ script::Functions describe_split_temporary() {
 Kernel split_temporary(const Kernel& kernel, const Text& var_name, const CallSite& call) {
   return transforms::edit_owner(kernel, call, {var_name.symbol()}, [&](ir::KernelData& owner) {
     const ir::KernelData before = owner;
-    transforms::split(before, transforms::require_temporary(before, var_name, call), call, owner);
+    ir::Variable temporary = transforms::require_temporary(before, var_name, call);
+    temporary.dtype = transforms::known_type_of(before, temporary.name);  // which all the writes have a say in
+    owner.variables.put(temporary);
+    transforms::split(before, temporary, call, owner);
   });
 }
 

@@ -5,6 +5,7 @@
 #include <unordered_set>
 
 #include "common/limits.hpp"
+#include "loopwright/analysis/context_types.hpp"
 #include "loopwright/analysis/types.hpp"
 #include "loopwright/ir/affine_expr.hpp"
 #include "loopwright/ir/reindex.hpp"
@@ -140,9 +141,10 @@ class Inliner {
                   parameter.name, given, value);
     }
     if (is_arithmetic(value) && (!is_bound || ir::to_affine(value))) {
-      const bool converts =
-          parameter.dtype && given != parameter.dtype && (!is_bound || parameter.dtype == DType::int64());
-      binding.values[parameter.name] = converts ? ir::cast(parameter.dtype, value).at(value->span) : value;
+      // Only the conversions to int32 and int64 are affine, as a bound must be.
+      const bool can_convert = !is_bound || parameter.dtype == DType::int32() || parameter.dtype == DType::int64();
+      binding.values[parameter.name] =
+          parameter.dtype && can_convert ? converted(value, given, parameter.dtype) : value;
       return;
     }
     const Symbol temporary = names_.local(binding.callee, parameter.name);
@@ -152,6 +154,12 @@ class Inliner {
                            .targets = {ir::load(temporary).at(value->span)},
                            .value = value,
                            .span = value->span});
+  }
+
+  Expr converted(const Expr& value, DType given, DType wanted) const {
+    if (given == wanted && !analysis::depends_on_context(kernel_, value)) return value;
+    const bool is_whole_literal = given == wanted && value.as_integer();
+    return (is_whole_literal ? ir::literal(value->value, wanted) : ir::cast(wanted, value)).at(value->span);
   }
 
   /// What was said of a call holds for each statement that it has become.
