@@ -2,6 +2,7 @@
 
 #include <unordered_set>
 
+#include "loopwright/analysis/wrapping.hpp"
 #include "loopwright/ir/affine_expr.hpp"
 #include "loopwright/ir/traverse.hpp"
 #include "loopwright/support/ranges.hpp"
@@ -62,7 +63,7 @@ class Collector {
 
   Context assuming(Context context, const Expr& condition, bool holds) const {
     constexpr std::uint32_t tallest = 100;
-    if (const std::optional<poly::Set> points = ir::to_set(condition, dimensions_of(context))) {
+    if (const std::optional<poly::Set> points = points_where(kernel_, context.loops.domain, condition)) {
       context.where = holds ? context.where & *points : context.where - *points;
     } else if (condition->height < tallest && condition.is(Op::logical_not)) {
       return assuming(std::move(context), condition[0], !holds);

@@ -130,6 +130,22 @@ std::optional<std::int64_t> evaluate_binary(Op op, std::int64_t left, std::int64
   }
 }
 
+/// Whether a cast or a literal gives a part of `expr` a type that its plain form would lack.
+bool spells_a_type(const Expr& expr) {
+  bool spells = expr.holds(Kind::cast);
+  visit(expr, Kind::literal, [&](const Expr& number) {
+    spells = spells || (!number->is_plain && number->dtype && number->dtype != DType::int32());
+  });
+  return spells;
+}
+
+/// What is not affine computes in the types of its operands, so those must stay.
+Expr simplify_operand(const Expr& expr) {
+  if (!expr.is(Kind::apply)) return expr;
+  const std::optional<Affine> affine = to_affine(expr);
+  return affine && !spells_a_type(expr) ? to_expr(*affine).at(expr->span) : map_operands(expr, simplify_operand);
+}
+
 }  // namespace
 
 std::optional<Affine> to_affine(const Expr& expr) { return to_affine(expr, is_name); }
@@ -207,8 +223,10 @@ Expr to_condition(const Set& set) {
 
 Expr simplify_index(const Expr& expr) {
   if (!expr || expr->operands.empty()) return expr;
-  if (const std::optional<Affine> affine = to_affine(expr)) return to_expr(*affine).at(expr->span);
-  return expr.is(Kind::apply) ? map_operands(expr, simplify_index) : expr;
+  const std::optional<Affine> affine = to_affine(expr);
+  // What a cast converts may be a float.
+  if (affine && (affine->is_constant() || !expr.holds(Kind::cast))) return to_expr(*affine).at(expr->span);
+  return expr.is(Kind::apply) ? map_operands(expr, simplify_operand) : expr;
 }
 
 std::optional<std::int64_t> evaluate(const Expr& expr, const poly::Point& values) {

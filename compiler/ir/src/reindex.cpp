@@ -40,12 +40,22 @@ void visit_nests(const Expr& expr, const Loops& around, FunctionRef<void(const L
   for_each_operand(expr, [&](const Expr& operand) { visit_nests(operand, expr->loops ? nest : around, visitor); });
 }
 
+/// An iname is signed and never wraps, and so must be the formula that takes its place.
+Expr with_signed_sizes(const KernelData& kernel, const Expr& formula) {
+  return rewrite(formula, Kind::name, [&](const Expr& name) {
+    const Variable* size = kernel.variables.find(name->symbol);
+    if (size == nullptr || !size->dtype) return name;
+    if (size->dtype.size() < 4) return cast(DType::int32(), name);
+    return size->dtype.is_unsigned() ? cast(DType::int64(), name) : name;
+  });
+}
+
 class Reindexer {
  public:
   Reindexer(KernelData& kernel, const Reindexing& change) : kernel_(kernel), change_(change) {
     for (const auto& [iname, value] : change.values) {
       old_.push_back(iname);
-      values_.emplace(iname, to_expr(value));
+      values_.emplace(iname, with_signed_sizes(kernel, to_expr(value)));
     }
     fresh_ = map_to_vector(change.inames, [](const Iname& iname) { return iname.name; });
   }

@@ -2,6 +2,7 @@
 #include <set>
 #include <unordered_set>
 
+#include "loopwright/analysis/wrapping.hpp"
 #include "loopwright/ir/affine_expr.hpp"
 #include "loopwright/support/format.hpp"
 #include "loopwright/support/ranges.hpp"
@@ -52,6 +53,16 @@ Symbols shared_temporaries(const ir::KernelData& kernel, const ir::Step& step) {
   return shared;
 }
 
+/// The subscripts that mention the argument will no longer be affine, and would then wrap.
+void pin_subscripts_with(ir::KernelData& kernel, Symbol argument) {
+  ir::rewrite(kernel, [&](const Expr& node) {
+    if (!node.names_element()) return node;
+    return ir::map_operands(node, [&](const Expr& subscript) {
+      return contains(ir::free_names(subscript), argument) ? analysis::exact_subscript(kernel, subscript) : subscript;
+    });
+  });
+}
+
 void add_batch_axis(ir::KernelData& kernel, Symbol name, const poly::Affine& count, const ir::Step& step) {
   require_no_c_text_on(kernel, name, step);
   ir::Variable variable = kernel.variables.at(name);
@@ -60,6 +71,7 @@ void add_batch_axis(ir::KernelData& kernel, Symbol name, const poly::Affine& cou
                 variable.initializer ? "has an initializer" : "is a size");
   }
   if (variable.role == ir::Role::value_argument) {
+    pin_subscripts_with(kernel, name);
     replace_value_argument(kernel, name, ir::load(name));
     variable.role = ir::Role::array_argument;
     variable.space = ir::AddressSpace::global;

@@ -9,7 +9,7 @@
 #include "loopwright/analysis/builtins.hpp"
 #include "loopwright/analysis/context_types.hpp"
 #include "loopwright/analysis/signature.hpp"
-#include "loopwright/ir/affine_expr.hpp"
+#include "loopwright/analysis/wrapping.hpp"
 #include "loopwright/ir/traverse.hpp"
 #include "loopwright/support/format.hpp"
 #include "loopwright/support/ranges.hpp"
@@ -100,8 +100,7 @@ class Converter {
     ir::for_each_operand(expr, [&](const Expr& operand) {
       const bool is_key = expr.is(ir::Kind::staged) && !operands.empty();
       if (is_key) return operands.push_back({operand});
-      if (expr.is(ir::Kind::load) && !operand.holds(ir::Kind::load))
-        return operands.push_back(lower_subscript(operand));
+      if (expr.names_element() && !operand.holds(ir::Kind::load)) return operands.push_back(lower_subscript(operand));
       operands.push_back(lower(operand, analysis::assignee_of(kernel_, expr, operands.size(), assignee)));
     });
     return operands;
@@ -110,17 +109,9 @@ class Converter {
   /// Generated kernels repeat a few subscripts many times, and those then share one tree.
   const Value& lower_subscript(const Expr& subscript) const {
     const auto found = subscripts_.find(subscript);
-    return found != subscripts_.end() ? found->second
-                                      : subscripts_[subscript] = lower(with_signed_sizes(subscript), {});
-  }
-
-  /// An affine subscript is exact, and a uint64 beside an iname would make it a float64.
-  Expr with_signed_sizes(const Expr& subscript) const {
-    const Expr widened = ir::rewrite(subscript, ir::Kind::name, [&](const Expr& name) {
-      const ir::Variable* size = kernel_.variables.find(name->symbol);
-      return size != nullptr && size->dtype == DType::integer(8, false) ? ir::cast(DType::int64(), name) : name;
-    });
-    return widened != subscript && ir::to_affine(subscript) ? widened : subscript;
+    return found != subscripts_.end()
+               ? found->second
+               : subscripts_[subscript] = lower(analysis::exact_subscript(kernel_, subscript), {});
   }
 
   analysis::Signature signature_of(const Expr& expr, const Values& operands, DType assignee) const {

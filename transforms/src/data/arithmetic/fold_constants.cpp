@@ -21,11 +21,13 @@ bool fits_int32(const Expr& expr) { return expr.as_integer() && std::in_range<st
 bool fits_float32(double value) { return std::abs(value) < 1e30 && static_cast<float>(value) == value; }
 
 Expr fold_integers(const Expr& expr) {
-  const bool is_arithmetic = expr->op < Op::less || expr.is(Op::minimum) || expr.is(Op::maximum);
+  const bool is_plain = expr->op < Op::less;
+  const bool is_arithmetic = is_plain || expr.is(Op::minimum) || expr.is(Op::maximum);
   const bool is_large_power =
       expr.is(Op::power) && std::pow(std::abs(*expr[0].as_integer()), *expr[1].as_integer()) > 1e18;
   const std::optional<std::int64_t> value = is_arithmetic && !is_large_power ? ir::evaluate(expr, {}) : std::nullopt;
-  return value && std::in_range<std::int32_t>(*value) ? ir::integer(*value) : expr;
+  if (!value || !std::in_range<std::int32_t>(*value)) return expr;
+  return is_plain ? ir::integer(*value) : ir::literal(*value, DType::int32());
 }
 
 /// A plain decimal takes the precision of its context, so only results that are exact in any precision are folded.

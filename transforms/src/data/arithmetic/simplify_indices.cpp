@@ -1,4 +1,6 @@
 #include "data/catalog.hpp"
+#include "loopwright/analysis/accesses.hpp"
+#include "loopwright/analysis/types.hpp"
 #include "loopwright/ir/affine_expr.hpp"
 #include "loopwright/poly/bounds.hpp"
 #include "match/within.hpp"
@@ -30,17 +32,38 @@ Affine without_fixed_quotients(const Affine& value, const poly::Set& domain) {
   return result;
 }
 
+/// The subscript as a sum, in which scalar temporaries count as names, if regrouping that keeps its value.
+std::optional<Affine> sum_of(const ir::KernelData& typed, const poly::Set& domain, const Expr& subscript) {
+  const bool converts = subscript.holds(ir::Kind::cast), loads = subscript.holds(ir::Kind::load);
+  if (subscript.holds(ir::Kind::staged) || (converts && loads)) return std::nullopt;
+  int maybe_narrow = 0;  // it takes two to wrap
+  return ir::to_affine(subscript, [&](const Expr& leaf) {
+    if (!loads) return !converts || analysis::is_integer_name(typed, domain, leaf->symbol);
+    const DType dtype = analysis::types_of(typed, leaf)[0];
+    return dtype == DType::int32() || dtype == DType::int64() || ++maybe_narrow == 1;
+  });
+}
+
+ir::KernelData with_known_types(const ir::KernelData& kernel) {
+  try {
+    ir::KernelData typed = kernel;
+    analysis::infer_types(typed, /*must_finish=*/false);
+    return typed;
+  } catch (const Error&) {
+    return kernel;  // a function may be registered later
+  }
+}
+
 void simplify_subscripts(ir::KernelData& kernel) {
-  const poly::Set assumptions = kernel.assumptions;
+  const ir::KernelData typed = with_known_types(kernel);
   rewrite_within(kernel, {}, [&](const Expr& node, const Place& place) {
     if (!node.names_element()) return node;
     return ir::map_operands(node, [&](const Expr& subscript) {
-      const std::optional<Affine> value =
-          subscript.holds(ir::Kind::staged) ? std::nullopt : ir::to_affine(subscript, [](const Expr&) { return true; });
+      const std::optional<Affine> value = sum_of(typed, place.loops.domain, subscript);
       // A rule stays one rule: what one invocation's loops decide need not hold for the next.
       const bool is_in_rule = !place.invocations.empty();
       const Expr simpler = value && !is_in_rule
-                               ? ir::to_expr(without_fixed_quotients(*value, place.loops.domain & assumptions))
+                               ? ir::to_expr(without_fixed_quotients(*value, place.loops.domain & typed.assumptions))
                                : ir::simplify_index(subscript);
       const Expr loaded = ir::rewrite(simpler, ir::Kind::name, [&](const Expr& name) {
         return !is_in_rule && kernel.is_data(name->symbol) ? ir::load(name->symbol) : name;

@@ -63,6 +63,7 @@ class Unifier {
 
   /// Steps reorder the terms of the subscripts that they rewrite.
   bool is_same_index(const Expr& pattern, const Expr& expr) const {
+    if (pattern.holds(Kind::cast) || expr.holds(Kind::cast)) return false;
     const auto is_iname = [&](const Expr& leaf) {
       return leaf.is(Kind::name) && contains(place_.loops.inames, leaf->symbol) && !is_hidden(leaf);
     };

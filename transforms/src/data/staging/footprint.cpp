@@ -182,7 +182,7 @@ class FootprintFinder {
 
 Footprint find_footprint(const ir::KernelData& kernel, const StageRequest& request) {
   request.within.require_statements(kernel, request.step.span);
-  const std::vector<Use> uses = find_uses(kernel, request.within, request.finder);
+  const std::vector<Use> uses = find_uses(kernel, request.within, request.finder, request.value);
   if (uses.empty()) {
     const std::string scope = request.within.is_everything() ? "" : fmt::format(" within '{}'", request.within);
     throw error(request.step.span, "{} finds no use of '{}'{}", request.step.description, request.subject, scope);

@@ -2,6 +2,7 @@
 
 #include "data/staging/uses.hpp"
 #include "loopwright/analysis/accesses.hpp"
+#include "loopwright/analysis/wrapping.hpp"
 #include "loopwright/ir/affine_expr.hpp"
 #include "loopwright/support/format.hpp"
 #include "loopwright/support/ranges.hpp"
@@ -36,7 +37,7 @@ class Guards {
   void collect(const Expr& expr, bool is_under_data, ir::Exprs& guards) const {
     if (ir::is_lazy(expr)) {
       collect(expr[0], is_under_data, guards);
-      const bool arms_are_under_data = is_under_data || !ir::to_set(expr[0]);
+      const bool arms_are_under_data = is_under_data || !analysis::points_where(kernel_, domain_, expr[0]);
       for (std::size_t arm = 1; arm < expr->operands.size(); ++arm) {
         const Expr is_skipped = arm == 2 || expr.is(Op::logical_or) ? expr[0] : ir::negation(expr[0]);
         if (const Expr guard = guard_for({expr[arm]}, arms_are_under_data)) {

@@ -29,10 +29,13 @@ struct Use {
   std::vector<Coordinate> coordinates;
 };
 
+/// Of a subscript.
 Coordinate to_coordinate(const ir::KernelData& kernel, const poly::Set& domain, const ir::Expr& expr);
 
-/// In the order of the statements.
-std::vector<Use> find_uses(const ir::KernelData& kernel, const StackMatch& within, const UseFinder& finder);
+/// In the order of the statements. `value` is what a use stands for, over `coordinate_name(k)`: where it computes with
+/// a coordinate, that keeps its type.
+std::vector<Use> find_uses(const ir::KernelData& kernel, const StackMatch& within, const UseFinder& finder,
+                           const ir::Expr& value = {});
 
 /// Replaces each node that `finder` picks by what `replace` makes of its number and coordinates, unless that is null.
 void replace_uses(ir::KernelData& kernel, const StackMatch& within, const UseFinder& finder,

@@ -1,6 +1,7 @@
 #include "simplify/calls/call_binding.hpp"
 
 #include "loopwright/analysis/accesses.hpp"
+#include "loopwright/analysis/wrapping.hpp"
 #include "loopwright/ir/affine_expr.hpp"
 #include "loopwright/support/cause.hpp"
 #include "loopwright/support/format.hpp"
@@ -13,11 +14,9 @@ using poly::Set;
 
 /// The iterations at which the call may happen.
 Set occasions(const ir::KernelData& kernel, const ir::Statement& call) {
-  const auto is_integer = [&](const ir::Expr& node) {
-    return node.is(ir::Kind::name) && analysis::is_integer_name(kernel, call.loops.domain, node->symbol);
-  };
   Set points = call.loops.domain & kernel.assumptions;
-  for (const ir::Expr& predicate : call.predicates) points = points & ir::to_set(predicate, is_integer).value_or(Set());
+  for (const ir::Expr& predicate : call.predicates)
+    points = points & analysis::points_where(kernel, call.loops.domain, predicate).value_or(Set());
   return points;
 }
 
