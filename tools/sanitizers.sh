@@ -10,6 +10,7 @@ install_packages clang-19 libclang-rt-19-dev llvm-19
 export ASAN_OPTIONS=protect_shadow_gap=0:use_sigaltstack=0:allocator_may_return_null=1:handle_segv=0
 export UBSAN_OPTIONS=print_stacktrace=1
 export LSAN_OPTIONS=suppressions=$PWD/tests/support/foreign_leaks.txt:print_suppressions=0
+export TSAN_OPTIONS=suppressions=$PWD/tests/support/foreign_races.txt
 
 # Sanitizers may fail to start if the system randomises addresses widely.
 with_fixed_addresses() {

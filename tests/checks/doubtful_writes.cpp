@@ -70,6 +70,7 @@ TEST_CASE("conditional writes that surely serve their reads leave a loop paralle
                                     "t = x[i] {if=c[i]>0}\nout[i] = t {if=x[i] > 1 and c[i]>0}",
                                     "t = x[i] {if=c[i]>0}\nout[i] = t if c[i] > 0 else 3",
                                     "f = c[i]\nr[j % 3] = x[i] + j\nout[i] = sum(l, r[l % 3])",
+                                    "for k\nt = x[i] + k\nif t > 3\nbreak\nend\nend\nout[i] = t",
                                     "if i > 1 and c[i] > 0\nt = x[i]\nelse\nt = 7\nend\nout[i] = t",
                                     "f = c[i]\nif f > 0\nt = x[i]\nelse\nt = 7\nend\nf = 2\nout[i] = f*t",
                                     "f = c[i]\nif f > 0\nt = 1\nt = t + x[i]\nout[i] = t\nend\nf = 0",
@@ -86,6 +87,14 @@ TEST_CASE("a value that passes through a loop which may be empty keeps its itera
   const Kernel written = in_order({"{[i]: 0<=i<6}", "{[j]: 0<=j<f}"},
                                   "<> t = 0d\nfor i\n<int32> f = x[i]\nfor j\nt = x[i] + j\nend\nout[i] = t\nend", "x");
   check_contains(warnings_of(on_grid(written, "i")), {"'t'", "[possible_race]"});
+}
+
+TEST_CASE("a read after a loop that data may leave empty gets a warning") {
+  const std::string body = GENERATE("f = c[i]\nt = x[i] + 0*j", "for k\nif c[i] == k\nbreak\nend\nt = x[i]\nend");
+  const Kernel written = in_loop(body + "\nout[i] = t");
+  check_contains(warnings_of(written), {"'t' may be read before it is written", "[possibly_unwritten]"});
+  CHECK(run_on_c(written, inputs()).at("out").get<int>() == std::vector{1, 1, 3, 3, 3, 6});
+  check_contains(warnings_of(on_grid(written, "i")), {"[possible_race]"});
 }
 
 TEST_CASE("a bound from data may have another value in another iteration") {

@@ -81,6 +81,13 @@ TEST_CASE("packing keeps the elements that the callee does not write") {
   check_call(kernel, "ends", {{"a", two_rows()}, {"out", host(Ints(6, 9), {2, 3})}}, "out", {1, 9, 2, 4, 9, 5});
 }
 
+TEST_CASE("packing does not take a callee's size for the caller's of that name") {
+  const Kernel sevens = make_function("{[k]: 0<=k<n}", "y[k] = 7", {.name = "sevens"});
+  const Kernel kernel = caller("{[r]: 0<=r<n}", "[r]: out[r] = sevens(count[0])", sevens,
+                               {.kernel_data = {GlobalArg("out", "int32", "n", {.is_input = true}), "..."}});
+  check_call(kernel, "sevens", {{"count", host(Ints{1})}, {"out", host(Ints{1, 2, 3})}}, "out", {7, 2, 3});
+}
+
 TEST_CASE("arrays are passed by reference, so overlapping ones cannot be packed") {
   const Kernel kernel = caller(rows, "[c]: a[r, c] = flip([c]: a[r, c])", flip());
   CHECK(run_everywhere(kernel, {{"a", two_rows()}}).at("a").get<int>() == Ints{3, 2, 3, 6, 5, 6});

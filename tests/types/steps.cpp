@@ -36,6 +36,17 @@ Kernel factored(const std::string& arguments, const std::string& sum, const std:
                    "collect_common_factors_on_increment('s')");
 }
 
+TEST_CASE("a factor stays in a sum that may hold what an earlier iteration added") {
+  const auto collected = [](const std::string& clear) {
+    return kernel_of("temporary s: float64[2]\nfor i\n" + clear +
+                         "\ns[j] = s[j] + w[i]*a[j] {id=add, dep=clear}\nout[i] = s[0] {dep=add}\nend",
+                     "collect_common_factors_on_increment('s')");
+  };
+  const Arguments arguments{{"w", host(Reals{2, 3})}, {"a", host(Reals{5, 7})}};
+  CHECK(output_of<double>(collected("domain <[m]: 0<=m<2>\ns[m] = 0 {id=clear}"), arguments) == Reals{10, 15});
+  CHECK(output_of<double>(collected("domain <[m]: i<=m<2>\ns[m] = 0 {id=clear}"), arguments) == Reals{10, 25});
+}
+
 TEST_CASE("a common factor is evaluated only where an increment has run") {
   const Array a = host(Reals{1, 2, 3});
   const Kernel gathered = factored("arg w: float64[2]\narg a: float64[3]", "<>", "w[p[i]]*a[k]", ", if=p[i]>=0");

@@ -53,6 +53,11 @@ TEST_CASE("an affine subscript does not wrap") {
   CHECK(Given<std::uint16_t>{"uint16", 1, 2}.output_of("out[i] = a[s - u + 1 + i]", steps) == Longs{0, 1, 2});
 }
 
+TEST_CASE("a subscript wraps where it is told to") {
+  const std::string steps = GENERATE("", "fold_constants()");
+  CHECK(words.output_of("out[i] = a[(uint32(s - u) + i) % 7]", steps) == Longs{3, 4, 5});
+}
+
 TEST_CASE("a subscript does not begin to wrap when its argument is batched") {
   const Kernel kernel = words.kernel("out[i] = a[(s - u + i) % 7]", "to_batched(1, ['s', 'out'])");
   const Arguments arguments{{"a", table()}, {"x", host(std::vector{1U, 2U})}, {"s", host(std::vector{1U})}, {"u", 2U}};

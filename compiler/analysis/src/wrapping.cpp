@@ -12,8 +12,6 @@ using ir::Expr;
 using ir::Kind;
 using poly::Set;
 
-bool wraps(DType dtype) { return dtype && dtype.is_integer() && (dtype.is_unsigned() || dtype.size() < 4); }
-
 DType declared_type(const ir::KernelData& kernel, const Expr& leaf) {
   if (leaf.is(Kind::literal)) return leaf->dtype;
   const bool is_variable = leaf.is(Kind::name) || leaf.is_element();
@@ -53,6 +51,8 @@ bool may_wrap(const ir::KernelData& kernel, const Set& domain, const Expr& condi
 }
 
 }  // namespace
+
+bool wraps(DType dtype) { return dtype && dtype.is_integer() && (dtype.is_unsigned() || dtype.size() < 4); }
 
 bool has_wrapping_type(const ir::KernelData& kernel, const Expr& leaf) { return wraps(declared_type(kernel, leaf)); }
 

@@ -49,7 +49,10 @@ bool overwrites(const ir::KernelData& callee, Symbol parameter, const Affines& l
   for (const Statement& statement : callee.statements) {
     for (const analysis::Access& access : analysis::accesses_to(parameter, callee, statement)) {
       if (!access.is_write || access.is_conditional || access.field || !access.is_affine()) continue;
-      left = left - reached(access.where, access.element->operands, access.loops.inames).substitute(sizes);
+      // A name that the call gives no affine value is the callee's own, whatever the caller means by it.
+      const Set elements = reached(access.where, access.element->operands, access.loops.inames);
+      const auto is_unknown = [&](Symbol name) { return callee.variables.contains(name) && !sizes.contains(name); };
+      if (!any_of(elements.symbols(), is_unknown)) left = left - elements.substitute(sizes);
     }
   }
   return left.is_empty();

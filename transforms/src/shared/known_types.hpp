@@ -10,9 +10,6 @@ ir::KernelData with_known_types(const ir::KernelData& kernel);
 /// The declared type of a variable, or else the one that it is known to get.
 DType known_type_of(const ir::KernelData& kernel, Symbol variable);
 
-/// Whether the type's arithmetic is defined to wrap around.
-inline bool wraps(DType dtype) { return dtype.is_integer() && (dtype.is_unsigned() || dtype.size() < 4); }
-
 /// `value` in the type `dtype` wherever it comes to stand. It is left alone if it is sure to be that already.
 ir::Expr converted(const ir::KernelData& typed, const ir::Expr& value, DType dtype);
 

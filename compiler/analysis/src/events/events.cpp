@@ -37,6 +37,21 @@ Expr duty_stage_of(const ir::Statement& statement) {
   return stage;
 }
 
+/// The iterations of `loop` in which a statement runs before any `break` can have ended that loop.
+Set before_any_break(const ir::KernelData& kernel, const LoopNest& written, std::size_t position, Symbol loop) {
+  const ir::Statement& statement = kernel.statements[position];
+  const Symbol sooner("#sooner");
+  Set points = statement.duty == ir::Duty::written ? Set() : Set::nothing();
+  for (std::size_t at = 0; at < kernel.statements.size(); ++at) {
+    const ir::Statement& exit = kernel.statements[at];
+    if (exit.exits != loop) continue;
+    if (written.positions[at].node < written.positions[position].node) return Set::nothing();
+    const Set chances = exit.loops.domain.project_out(without(exit.loops.inames, statement.loops.inames));
+    points = points - (chances.substitute({{loop, sooner}}) & poly::less(sooner, loop)).project_out({sooner});
+  }
+  return points;
+}
+
 }  // namespace
 
 std::size_t Time::shared_depth(const Time& other) const {
@@ -188,7 +203,10 @@ Event Events::event_of(const Site& site) const {
   event.is_exact = !access->is_conditional && event.bounds.empty() && !is_breakable(position);
   for (const Symbol loop : common(exited_loops_, statement.loops.inames)) {
     // A `while` loop ends some time.
-    event.where = event.where & poly::at_most(loop, event.bounds.emplace_back("#last " + loop.str()));
+    const Set is_running = poly::at_most(loop, event.bounds.emplace_back("#last " + loop.str()));
+    const bool may_start_value = access->is_write && kernel_.variables.at(access->variable()).is_temporary();
+    event.where =
+        event.where & (may_start_value ? is_running | before_any_break(kernel_, written_, position, loop) : is_running);
   }
   add_cell(event, kernel_.variables.at(access->variable()));
   event.key = key_of(access->stage);

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "loopwright/ir/affine_expr.hpp"
+#include "loopwright/analysis/wrapping.hpp"
 #include "loopwright/ir/traverse.hpp"
 #include "loopwright/support/ranges.hpp"
 
@@ -114,11 +114,8 @@ class Branches {
 
   /// The write's conditions that are affine, and so part of its `where`; or else the others.
   ir::Exprs conditions_of(const Event& write, bool affine) const {
-    const auto is_dimension = [&](const ir::Expr& node) {
-      return node.is(ir::Kind::name) && is_integer_name(all_.kernel(), write.access->loops.domain, node->symbol);
-    };
     return filtered(statement_of(write).predicates, [&](const ir::Expr& condition) {
-      return ir::to_set(condition, is_dimension).has_value() == affine;
+      return points_where(all_.kernel(), write.access->loops.domain, condition).has_value() == affine;
     });
   }
 

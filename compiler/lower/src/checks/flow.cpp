@@ -150,10 +150,20 @@ class FlowCheck {
       analysis::Flow flow = analysis::possible_writes(schedule_.events, *member.event, starts_, rank_);
       const bool is_excused =
           member.event->is_write || (is_last_try && !member.event->is_exact && !flow.sources.empty());
-      if (!is_excused && !analysis::unreached(flow).is_empty()) return false;
+      if (const Set lacking = is_excused ? Set::nothing() : analysis::unreached(flow); !lacking.is_empty()) {
+        if (!is_last_try || !is_up_to_bounds(flow, lacking)) return false;
+        report_unwritten(*member.event, lacking, /*is_certain=*/false);
+      }
       member.sources = std::move(flow.sources);
     }
     return true;
+  }
+
+  /// Whether each of the points would have a source, if the loops that end by data went on for long enough.
+  static bool is_up_to_bounds(const analysis::Flow& flow, Set points) {
+    for (const Source& source : flow.sources)
+      points = points - source.pairs.project_out(source.write->dimensions).project_out(source.write->bounds);
+    return points.is_empty();
   }
 
   void check_stages() {
@@ -318,6 +328,10 @@ class FlowCheck {
                        analysis::earlier(write.scheduled, read.scheduled);
       if (!sent.is_empty() && !read.stage()) report_missed(write, read, sent, [](const Set& lost) { return lost; });
     }
+    report_unwritten(read, unwritten, is_certain);
+  }
+
+  void report_unwritten(const Event& read, const Set& unwritten, bool is_certain) const {
     const analysis::Example example(schedule_.events, unwritten);
     const Span& place = read.access->element->span ? read.access->element->span : schedule_.statement_of(read).span;
     Diagnostic diagnostic{

@@ -8,6 +8,7 @@
 
 #include "common/layouts.hpp"
 #include "common/typed.hpp"
+#include "loopwright/analysis/wrapping.hpp"
 #include "loopwright/ir/affine_expr.hpp"
 #include "loopwright/ir/traverse.hpp"
 #include "loopwright/poly/bounds.hpp"
@@ -72,7 +73,12 @@ std::optional<Affine> Indexer::as_affine(const Expr& value) const {
     const ir::Variable* variable = kernel_.variables.find(node->symbol);
     return node.is(Kind::name) && (variable == nullptr || variable->dtype.is_integer());
   });
-  return affine && !aliases_.empty() ? affine->substitute(aliases_) : affine;
+  if (!affine) return std::nullopt;
+  // What is meant to be exact has been widened by now.
+  bool may_wrap = false;
+  ir::visit(value, Kind::apply, [&](const Expr& node) { may_wrap = may_wrap || analysis::wraps(node->dtype); });
+  if (may_wrap) return std::nullopt;
+  return aliases_.empty() ? affine : affine->substitute(aliases_);
 }
 
 Expr Indexer::divide(const Expr& untyped, const Set& known) {

@@ -1,10 +1,10 @@
 #include <algorithm>
 #include <map>
 
+#include "data/arithmetic/terms.hpp"
 #include "data/catalog.hpp"
 #include "data/staging/request.hpp"
 #include "loopwright/analysis/accesses.hpp"
-#include "loopwright/analysis/context_types.hpp"
 #include "loopwright/analysis/dependencies.hpp"
 #include "loopwright/analysis/signature.hpp"
 #include "loopwright/analysis/types.hpp"
@@ -22,67 +22,6 @@ namespace {
 
 using ir::Expr;
 using ir::Op;
-
-/// Rewrites each term of a sum. `is_added` is false for those that are subtracted.
-Expr map_terms(const Expr& sum, FunctionRef<Expr(const Expr& term, bool is_added)> change, bool is_added = true) {
-  if (!sum.is(Op::add) && !sum.is(Op::subtract)) return change(sum, is_added);
-  int position = 0;
-  return ir::map_operands(sum, [&](const Expr& operand) {
-    return map_terms(operand, change, position++ == 1 && sum.is(Op::subtract) ? !is_added : is_added);
-  });
-}
-
-/// Takes factors out of the terms of a sum, looking through signs and into numerators.
-class Divider {
- public:
-  using Test = FunctionRef<bool(const Expr& factor)>;
-
-  Divider(const ir::KernelData& typed, DType sum) : typed_(typed), sum_(sum) {}
-
-  /// The term without the factors that `leaves` picks. What stays is computed in the types that it had.
-  Expr without(const Expr& term, Test leaves) const {
-    const Expr rest = rest_of(term, leaves);
-    return rest ? rest : ir::integer(1);
-  }
-
- private:
-  DType type_of(const Expr& expr) const { return analysis::types_of(typed_, expr).at(0); }
-
-  /// A product that wraps sooner than the sum does is no multiple of its factors.
-  bool can_split(const Expr& product) const {
-    if (!product.is(Op::multiply) && !product.is(Op::negate) && !product.is(Op::divide)) return false;
-    const DType dtype = type_of(product);
-    return !wraps(dtype) || (sum_.is_integer() && sum_.size() <= dtype.size());
-  }
-
-  /// Null if nothing stays.
-  Expr rest_of(const Expr& product, Test leaves) const {
-    if (!can_split(product)) return leaves(product) ? Expr() : product;
-    ir::Exprs parts;
-    ir::for_each_operand(product, [&](const Expr& operand) {
-      parts.push_back(product.is(Op::divide) && !parts.empty() ? operand : rest_of(operand, leaves));
-    });
-    if (all_of(parts, [](const Expr& part) { return static_cast<bool>(part); }))
-      return ir::with_operands(product, parts);
-    if (product.is(Op::multiply)) {
-      const Expr& rest = parts[0] ? parts[0] : parts[1];
-      return rest ? in_type_of(product, rest) : rest;
-    }
-    parts[0] = in_type_of(product, ir::integer(1));
-    return ir::with_operands(product, parts);
-  }
-
-  Expr in_type_of(const Expr& product, const Expr& part) const {
-    DType dtype = type_of(product);
-    if (!dtype || dtype.lanes() > 1) return part;
-    if (dtype.is_real() && sum_.is_real() && analysis::depends_on_context(typed_, product))
-      dtype = analysis::promote(sum_, DType::float32());
-    return converted(typed_, part, dtype);
-  }
-
-  const ir::KernelData& typed_;
-  DType sum_;
-};
 
 bool take_one(ir::Exprs& factors, const Expr& factor) {
   const auto found = std::ranges::find(factors, factor);
@@ -114,6 +53,7 @@ class FactorCollector {
         call_(call),
         finder_(element_finder(kernel, variable.name, {}, false)) {
     if (variable_.dtype == DType::boolean()) throw refusal("it holds truth values");
+    if (variable_.initializer) throw refusal("it starts from an initializer");
     analysis::add_single_writer_dependencies(kernel_);
     // A factor may stand inside a rule.
     for (const ir::Statement& statement : kernel_.statements) classify(ir::expand_rules(statement, kernel_.rules));
@@ -215,6 +155,24 @@ class FactorCollector {
         if (statements != &clears_) add_each_unique(busy_, statement.loops.inames);
       }
     }
+    if (!steady_.empty() && !is_cleared_afresh()) steady_.clear();
+  }
+
+  /// Whether each iteration of the steady loops surely clears all the elements that it adds to or reads.
+  bool is_cleared_afresh() const {
+    poly::Set cleared = poly::Set::nothing();
+    for (const ir::Statement& clear : clears_) {
+      const Symbols own = without(clear.loops.inames, steady_);
+      bool is_exact = !any_of(kernel_.statements, [&](const ir::Statement& one) { return contains(own, one.exits); });
+      const poly::Set elements = elements_of(clear, is_exact);
+      if (is_exact) cleared = cleared | elements;
+    }
+    const auto is_covered = [&](const ir::Statement& statement) {
+      return all_of(analysis::accesses_to(variable_.name, kernel_, statement), [&](const analysis::Access& access) {
+        return cleared.includes(elements_of(access) & kernel_.assumptions);
+      });
+    };
+    return all_of(increments_, is_covered) && all_of(readers_, is_covered);
   }
 
   bool is_steady(const Expr& factor, const ir::Statement& increment) const {
@@ -259,16 +217,29 @@ class FactorCollector {
     kernel_.statements.put(std::move(increment));
   }
 
-  /// The elements that a statement may write. `is_exact` is cleared if data decides whether it does.
+  /// The elements that it may touch, over the coordinates and the steady loops.
+  poly::Set elements_of(const analysis::Access& access) const {
+    poly::Set points = access.where;
+    for (std::size_t at = 0; at < access.subscripts.size(); ++at) {
+      const ir::Axis& axis = variable_.axes[at];
+      if (const auto& subscript = access.subscripts[at]) {
+        points = points & poly::equal(coordinate_name(at), *subscript);
+      } else if (const std::optional<poly::Affine> extent = ir::to_affine(axis.extent)) {
+        points = points & poly::below(coordinate_name(at) - ir::to_affine(axis.base).value_or(0), *extent);
+      }
+    }
+    return points.project_out(data_in(points)).project_out(without(access.loops.inames, steady_));
+  }
+
+  /// Those that a statement may write. `is_exact` is cleared if data decides whether it does.
   poly::Set elements_of(const ir::Statement& statement, bool& is_exact) const {
     const analysis::Access write = analysis::accesses_to(variable_.name, kernel_, statement).back();
-    poly::Set points = write.where;
-    for (std::size_t at = 0; at < write.subscripts.size(); ++at) {
-      if (const auto& subscript = write.subscripts[at]) points = points & poly::equal(coordinate_name(at), *subscript);
-    }
-    const Symbols data = filtered(points.symbols(), [&](Symbol name) { return kernel_.is_data(name); });
-    is_exact = is_exact && !write.is_conditional && write.is_affine() && data.empty();
-    return points.project_out(data).project_out(without(statement.loops.inames, steady_));
+    is_exact = is_exact && !write.is_conditional && write.is_affine() && data_in(write.where).empty();
+    return elements_of(write);
+  }
+
+  Symbols data_in(const poly::Set& points) const {
+    return filtered(points.symbols(), [&](Symbol name) { return kernel_.is_data(name); });
   }
 
   void find_guards() {

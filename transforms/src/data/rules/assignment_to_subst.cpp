@@ -10,6 +10,7 @@
 #include "loopwright/analysis/meaning.hpp"
 #include "loopwright/analysis/signature.hpp"
 #include "loopwright/analysis/types.hpp"
+#include "loopwright/analysis/wrapping.hpp"
 #include "loopwright/ir/affine_expr.hpp"
 #include "loopwright/support/format.hpp"
 #include "loopwright/support/ranges.hpp"
@@ -194,11 +195,11 @@ class Recomputer {
   Expr as_stored(const Expr& body, const Expr& value) const {
     const DType dtype = typed_.variables.at(variable_.name).dtype;
     if (!dtype) return body;
-    // An affine subscript never wraps. A conversion that narrows keeps the value from becoming part of one.
+    // An affine subscript never wraps. The conversion keeps the value from becoming part of one.
     const Expr plain = ir::expand_rules(value, typed_.rules);
-    if (wraps(dtype) && plain.is(ir::Kind::apply) && ir::to_affine(plain) &&
+    if (analysis::wraps(dtype) && plain.is(ir::Kind::apply) && ir::to_affine(plain) &&
         analysis::types_of(typed_, plain)[0] == dtype)
-      return ir::cast(dtype, ir::cast(DType::int64(), body));
+      return ir::cast(dtype, body);
     return converted(typed_, value, dtype).is_same_node(value) ? body : ir::cast(dtype, body);
   }
 

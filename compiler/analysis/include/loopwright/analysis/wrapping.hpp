@@ -8,7 +8,9 @@
 
 namespace loopwright::analysis {
 
-/// Whether it is a name, an element or a literal of an integer type other than int32 and int64.
+/// Whether it is an integer type other than int32 and int64.
+bool wraps(DType dtype);
+/// Whether it is a name, an element or a literal of such a type.
 bool has_wrapping_type(const ir::KernelData& kernel, const ir::Expr& leaf);
 
 /// An affine subscript never wraps: this spells out the conversions that it needs for that. Any other stays as it is.
