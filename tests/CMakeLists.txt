@@ -65,7 +65,7 @@ add_executable(loopwright_fuzz fuzz/driver/main.cpp)
 loopwright_own_target(loopwright_fuzz)
 target_link_libraries(loopwright_fuzz PRIVATE loopwright_fuzz_harness CLI11::CLI11)
 
-# Mutated input for the parsers: test_parsers holds what tools/fuzz-parsers has found.
+# Mutated input for the parsers: test_parsers tries a few cases, and tools/fuzz-parsers goes on for long.
 add_harness(parsers)
 set(driver parsers/driver/main.cpp parsers/driver/mutate.cpp)
 if(LOOPWRIGHT_SANITIZE MATCHES fuzzer)

@@ -1,4 +1,4 @@
-// Input that tools/fuzz-parsers has mutated into a fault, cut down to what causes it.
+// The harness of tools/fuzz-parsers. An input that it mutates into a fault belongs here, cut down to what causes it.
 
 #include <string>
 
