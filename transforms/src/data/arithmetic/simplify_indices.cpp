@@ -5,6 +5,7 @@
 #include "loopwright/poly/bounds.hpp"
 #include "match/within.hpp"
 #include "shared/each_kernel.hpp"
+#include "shared/known_types.hpp"
 
 namespace loopwright {
 namespace transforms {
@@ -42,16 +43,6 @@ std::optional<Affine> sum_of(const ir::KernelData& typed, const poly::Set& domai
     const DType dtype = analysis::types_of(typed, leaf)[0];
     return dtype == DType::int32() || dtype == DType::int64() || ++maybe_narrow == 1;
   });
-}
-
-ir::KernelData with_known_types(const ir::KernelData& kernel) {
-  try {
-    ir::KernelData typed = kernel;
-    analysis::infer_types(typed, /*must_finish=*/false);
-    return typed;
-  } catch (const Error&) {
-    return kernel;  // a function may be registered later
-  }
 }
 
 void simplify_subscripts(ir::KernelData& kernel) {
