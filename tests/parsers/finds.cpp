@@ -1,4 +1,4 @@
-// The harness of tools/fuzz-parsers. An input that it mutates into a fault belongs here, cut down to what causes it.
+// The harness of tools/fuzz-parsers, and the input that it has mutated into a fault, cut down to what causes it.
 
 #include <string>
 
@@ -24,6 +24,16 @@ TEST_CASE("each parser reads a whole input, and reads or refuses every start of 
   INFO((refusal ? refusal->render() : ""));
   CHECK_FALSE(refusal.has_value());
   for (std::size_t length = 0; length < input.size(); ++length) CHECK_NOTHROW(feed(parser, input.substr(0, length)));
+}
+
+TEST_CASE("a group whose number of work-items overflows is refused") {
+  // The input's length chooses the target.
+  const std::string input = R"(knl = lp.make_kernel("{[i, j]: 0<=i<16 and 0<=j<m}", "c[i, j] = 1")
+knl = lp.tag_inames(knl, "i:l.1")
+lp_knl = lp.split_iname(knl, "j", 4611686018427387904, outer_tag="g.0", inner_tag="l.0"))" +
+                            std::string(GENERATE(0U, 1U, 2U), '\n');
+  const std::optional<Diagnostic> refusal = feed("loopy", input);
+  testing::check_contains(refusal ? refusal->message : "", {"a group has more than 1073741824 work-items"});
 }
 
 }  // namespace

@@ -6,10 +6,23 @@
 #include "loopwright/analysis/grid.hpp"
 #include "loopwright/ir/traverse.hpp"
 #include "loopwright/support/format.hpp"
+#include "loopwright/support/integers.hpp"
 #include "loopwright/support/ranges.hpp"
 
 namespace loopwright::analysis {
 namespace {
+
+/// Far more than any device runs, so that later passes can multiply a group's sizes freely.
+void limit_work_items(const Placement::Launch& launch, const ir::Iname& added) {
+  constexpr std::int64_t most = std::int64_t{1} << 30;
+  std::int64_t count = 1;
+  for (std::size_t axis = first_local_axis; axis < axis_count; ++axis)
+    count = saturating_product(count, std::max<std::int64_t>(launch.sizes[axis].value_or(1), 1));
+  if (count <= most) return;
+  throw error(added.tagged_by.span, "with '{}' on {}, a group has more than {} work-items", added.name, added.tag, most)
+      .or_at(added.span)
+      .help("split the loop, and put its outer part on a group axis");
+}
 
 Axes own_axes(const Placement::Seat& seat) {
   Axes axes;
@@ -65,6 +78,7 @@ void seat_inames(Placement& placement) {
       std::optional<std::int64_t>& longest = launch.sizes[axis];
       longest = !launch.axes[axis] ? size : (size && longest ? std::max(size, longest) : std::nullopt);
       launch.axes.set(axis);
+      if (local_axes[axis]) limit_work_items(launch, iname);
     }
   }
 }
