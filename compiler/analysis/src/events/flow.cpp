@@ -84,11 +84,15 @@ std::vector<poly::Affine> written_cell(const Event& event, std::size_t rank) {
   return cell;
 }
 
-Set pairs_with(const Source& source, const Event& copy) {
+poly::Substitution renaming(const Event& event, const Event& copy) {
   poly::Substitution names;
-  for (std::size_t at = 0; at < copy.dimensions.size(); ++at)
-    names.emplace(source.write->dimensions[at], copy.dimensions[at]);
-  return source.pairs.substitute(names);
+  for (std::size_t at = 0; at < copy.dimensions.size(); ++at) names.emplace(event.dimensions[at], copy.dimensions[at]);
+  for (std::size_t at = 0; at < copy.bounds.size(); ++at) names.emplace(event.bounds[at], copy.bounds[at]);
+  return names;
+}
+
+Set pairs_with(const Source& source, const Event& copy) {
+  return source.pairs.substitute(renaming(*source.write, copy));
 }
 
 Flow last_writes(const Event& read, const std::vector<Event>& writes, std::size_t rank) {

@@ -13,6 +13,11 @@ namespace {
 using poly::Set;
 using Writes = std::vector<const Event*>;
 
+/// Whether it is open if the write happens, or to which element or member it goes.
+bool is_doubtful(const Event& write) {
+  return !write.is_exact && (write.access->is_conditional || !write.access->is_affine() || write.access->field);
+}
+
 /// Whether the conditions of one branch or another hold, whatever the data are.
 bool leave_no_gap(const std::vector<ir::Exprs>& branches) {
   if (branches.empty()) return false;
@@ -184,20 +189,11 @@ Set possible_pairs(const Event& read, const Event& write, const Set& same_bounds
 
 }  // namespace
 
-bool is_doubtful(const Event& write) {
-  return !write.is_exact && (write.access->is_conditional || !write.access->is_affine() || write.access->field);
-}
-
 std::optional<std::size_t> steady_depth(const Events& all, const ir::Expr& condition, std::size_t first,
                                         std::size_t second) {
   const LoopNest& nest = all.written();
-  Symbols variables;
-  ir::visit(ir::expand_rules(condition, all.kernel().rules), [&](const ir::Expr& node) {
-    if (node.is_element()) add_unique(variables, node->symbol);
-    if (node->loops) add_each_unique(variables, node->loops->domain.symbols());
-  });
   std::size_t depth = 0;
-  for (const Symbol variable : variables) {
+  for (const Symbol variable : variables_read(all.kernel(), {.value = condition})) {
     for (const auto& [writer, access] : all.sites(variable)) {
       if (!access->is_write || all.kernel().statements[writer].duty != ir::Duty::written) continue;
       // A writer outside the span of the two comes between them only through a loop that it shares with one.

@@ -264,11 +264,7 @@ class FlowCheck {
     for (const Member& member : members_) {
       if (update.event->commutes && update.event->commutes == member.event->commutes) continue;
       const Event other = member.event->copy(other_mark, /*with_bounds=*/!member.event->stage());
-      poly::Substitution names;
-      for (std::size_t at = 0; at < other.dimensions.size(); ++at)
-        names.emplace(member.event->dimensions[at], other.dimensions[at]);
-      for (std::size_t at = 0; at < other.bounds.size(); ++at)
-        names.emplace(member.event->bounds[at], other.bounds[at]);
+      const poly::Substitution names = analysis::renaming(*member.event, other);
       for (const Source& own : update.sources) {
         for (const Source& theirs : member.sources) {
           if (own.write == theirs.write)

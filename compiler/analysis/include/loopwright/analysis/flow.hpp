@@ -22,6 +22,8 @@ struct Flow {
 /// may have added more) and its key.
 std::vector<poly::Affine> written_cell(const Event& event, std::size_t rank);
 
+/// From the dimensions and bounds of an event to those of its copy.
+poly::Substitution renaming(const Event& event, const Event& copy);
 /// The pairs of the source in terms of `copy`, another instance of its write.
 poly::Set pairs_with(const Source& source, const Event& copy);
 

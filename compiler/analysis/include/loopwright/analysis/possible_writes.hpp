@@ -9,9 +9,6 @@
 
 namespace loopwright::analysis {
 
-/// Whether it is open if the write happens, or to which element or member it goes.
-bool is_doubtful(const Event& write);
-
 /// Each statement tests its conditions anew. This gives the fewest outer loops in one iteration of which the written
 /// statement `second` finds the memory that `condition` reads as `first` found it; none if it may always differ.
 std::optional<std::size_t> steady_depth(const Events& all, const ir::Expr& condition, std::size_t first,
